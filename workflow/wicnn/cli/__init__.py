@@ -1,0 +1,1 @@
+"""The `wicnn` command. Each module imports its work lazily, so that `--help` is instant."""

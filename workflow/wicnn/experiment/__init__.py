@@ -1,0 +1,1 @@
+"""Settings, splits, the grid of jobs and the statistics of their scores."""

@@ -1,0 +1,1 @@
+"""A method: enhancer, segmenter, encoder and network, fitted, saved and applied together."""

@@ -1,0 +1,1 @@
+"""Datasets on disk: manifests, readers, downloads, bearing geometry and the simulator."""

@@ -1,0 +1,1 @@
+"""MLflow publishing and queries, tables, figures and the report."""

@@ -1,0 +1,1 @@
+"""The command behind each Snakemake rule. None needs Snakemake or MLflow."""
