@@ -1,0 +1,145 @@
+"""Tell a file's signals from its time, index and speed columns, and find a signal's rate and speed."""
+
+import os
+from collections.abc import Mapping
+from enum import StrEnum
+
+import numpy as np
+
+from wicnn.errors import InputError
+from wicnn.recordings.contents import Contents, Series
+from wicnn.recordings.names import (
+    fold,
+    names_index,
+    names_speed,
+    names_time,
+    rpm_per_unit,
+    seconds_per_unit,
+    stated_rate_hz,
+)
+from wicnn.recordings.timing import rate_from_times
+
+_HEAD = 4096  # values that decide a series' role
+_SHORT = 32  # a series this short beside a long one is a setting or a date
+
+
+class Role(StrEnum):
+    SIGNAL = "signal"
+    TIME = "time"
+    INDEX = "index"
+    SPEED = "speed"
+    CONSTANT = "constant"
+    SETTING = "setting"
+
+
+def roles(contents: Contents) -> dict[str, Role]:
+    longest = max((series.size or 0 for series in contents.series.values()), default=0)
+    return {
+        name: Role.SETTING if (series.size or longest) < min(_SHORT, longest / 8) else _role(name, series)
+        for name, series in contents.series.items()
+    }
+
+
+def _role(name: str, series: Series) -> Role:
+    """Values count for more than names: CWRU calls its signals `DE_time`."""
+    values = series.read(_HEAD)
+    if values.dtype.kind in "mM":
+        return Role.TIME
+    values = values[np.isfinite(values)]
+    if names_speed(name, series.unit) and (values >= 0).all():
+        return Role.SPEED
+    if (values == values[:1]).all():  # the recording may only start with silence
+        values = series.read(None)
+        values = values[np.isfinite(values)]
+        if (values == values[:1]).all():
+            return Role.CONSTANT
+    # A clock or a counter may start again now and then; vibration falls about as often as it rises.
+    rises, falls = (values[1:] > values[:-1]).sum(), (values[1:] < values[:-1]).sum()
+    if falls > 0.02 * rises:
+        return Role.SIGNAL
+    counts = (values == np.round(values)).all() and seconds_per_unit(name, series.unit) is None
+    return Role.INDEX if counts or names_index(name) else Role.TIME
+
+
+def choose_channel(found: Mapping[str, Role], wanted: str | None) -> str:
+    signals = [name for name, role in found.items() if role is Role.SIGNAL]
+    if wanted is None:
+        options = signals or [name for name, role in found.items() if role is Role.CONSTANT]
+        if len(options) == 1:
+            return options[0]
+        if options:
+            raise InputError(
+                f"holds several channels ({_listed(options)}); choose one with `channel` (--channel)"
+            )
+        others = _listed([f"{name}: {role}" for name, role in found.items()]) or "no series of numbers"
+        raise InputError(f"holds no vibration signal (it has {others})")
+
+    # The exact name, else in any case, else its end: `DE_time` then serves for every CWRU file.
+    ends = tuple(mark + fold(wanted) for mark in "._:")
+    matches = (
+        [name for name in found if name == wanted]
+        or [name for name in found if fold(name) == fold(wanted)]
+        or [name for name in found if fold(name).endswith(ends)]
+        or [name for name in found if fold(name).startswith((f"{fold(wanted)} (", f"{fold(wanted)} ["))]
+    )
+    if len(matches) != 1:
+        cause = "several channels like" if matches else "no channel"
+        raise InputError(
+            f"has {cause} {wanted!r}; set `channel` to one of {_listed(matches or signals or list(found))}"
+        )
+    if found[matches[0]] in (Role.TIME, Role.INDEX, Role.SPEED):
+        raise InputError(
+            f"channel {matches[0]!r} holds the {found[matches[0]]}, not vibration; "
+            f"its signals are: {_listed(signals) or 'none'}"
+        )
+    return matches[0]
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
+
+
+def _nearest(values: Mapping[str, float], channel: str) -> float | None:
+    """The value stored closest to the channel (in its struct or group); None if those disagree."""
+
+    def closeness(name: str) -> int:
+        return len(os.path.commonprefix([name, channel]))  # noqa: RUF071 (names, not paths)
+
+    best = max(map(closeness, values), default=0)
+    nearest = [value for name, value in values.items() if closeness(name) == best]
+    return nearest[0] if nearest and max(nearest) <= 1.01 * min(nearest) else None
+
+
+def find_rate(contents: Contents, found: Mapping[str, Role], channel: str) -> tuple[float | None, int]:
+    """The channel's sample rate in Hz, if the file has it, and the number of gaps in its time column."""
+    signal = contents.series[channel]
+    clocks = [
+        name
+        for name, role in found.items()
+        if role is Role.TIME and contents.series[name].size == signal.size
+    ]
+    timed = {
+        name: rate_from_times(
+            contents.series[name].read(None), seconds_per_unit(name, contents.series[name].unit)
+        )
+        for name in [name for name in clocks if names_time(name)] or clocks
+    }
+    from_clock = _nearest({name: rate for name, (rate, _) in timed.items() if rate}, channel)
+    stated = {name: rate for name, value in contents.numbers.items() if (rate := stated_rate_hz(name, value))}
+    rate = signal.sample_rate_hz or _nearest(stated, channel)
+    if rate and from_clock and abs(rate / from_clock - 1) > 0.05:
+        raise InputError(f"states {rate:g} Hz, but its times step at {from_clock:g} Hz; correct one of them")
+    return rate or from_clock, max((gaps for _, gaps in timed.values()), default=0)
+
+
+def find_rpm(contents: Contents, found: Mapping[str, Role], channel: str) -> float | None:
+    speeds = {
+        name: value * factor for name, value in contents.numbers.items() if (factor := rpm_per_unit(name))
+    }
+    for name, series in contents.series.items():
+        if found[name] is Role.SPEED and (factor := rpm_per_unit(name, series.unit)):
+            values = series.read(None)
+            values = values[values > 0]  # some loggers write the speed in the first row only
+            if len(values):
+                speeds[name] = float(np.median(values, overwrite_input=True)) * factor
+    return _nearest({name: rpm for name, rpm in speeds.items() if 0 < rpm < np.inf}, channel)

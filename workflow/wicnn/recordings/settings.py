@@ -1,0 +1,41 @@
+"""A dataset as config describes it."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from wicnn.recordings.bearings import bearing_text, parse_bearing
+from wicnn.recordings.simulator_settings import SimulatorSettings
+from wicnn.schema import Settings
+
+
+class DatasetSettings(Settings):
+    manifest: str | None = Field(None, min_length=1)
+    pattern: str | None = Field(None, min_length=1)
+    simulator: SimulatorSettings | None = None
+
+    # Defaults for the rows that leave these empty.
+    sample_rate_hz: float | None = Field(None, gt=0)
+    rpm: float | None = Field(None, gt=0)
+    channel: str | None = None
+    bearing: str | None = None
+    decimal: Literal[".", ","] | None = None
+
+    resample_hz: float | None = Field(None, gt=0)
+    band_limit_hz: float | None = Field(None, gt=0)
+    note: str | None = None  # shown with the dataset's results
+
+    @field_validator("bearing", mode="before")
+    @classmethod
+    def _bearing_as_one_line(cls, value: Any) -> str | None:
+        if value is None:
+            return None
+        text = bearing_text(value if isinstance(value, dict) else str(value))
+        parse_bearing(text)
+        return text
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if sum(source is not None for source in (self.manifest, self.pattern, self.simulator)) != 1:
+            raise ValueError("give exactly one of `manifest`, `pattern` and `simulator`")
+        return self

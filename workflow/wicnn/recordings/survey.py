@@ -1,0 +1,71 @@
+"""Read a file once to learn what planning needs, and remember it for as long as the file stays the same."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wicnn.errors import InputError
+from wicnn.files import digest, read_json, write_json
+from wicnn.recordings.loading import local_copies, read_source
+from wicnn.recordings.reading import read_signal, samples_digest
+
+
+class Facts(NamedTuple):
+    digest: str
+    n_samples: int
+    sample_rate_hz: float | None
+    rpm: float | None
+
+
+@cache
+def _readers_digest() -> str:
+    """Versions the memo: a change to any reader makes it void."""
+    here = Path(__file__).parent
+    sources = sorted(path for path in here.rglob("*.py") if not path.name.startswith("simulator"))
+    return digest([path.read_text(encoding="utf-8") for path in sources])
+
+
+class Survey:
+    def __init__(self, dataset: str, cache: Path, downloads: Path) -> None:
+        self._dataset, self._downloads = dataset, downloads
+        self._path = cache / f"survey-{digest(dataset)}.json"
+        self._used: dict[str, Facts] = {}
+        try:
+            self._known = {
+                key: Facts(*facts) for key, facts in read_json(self._path)[_readers_digest()].items()
+            }
+        except (OSError, ValueError, KeyError, TypeError):
+            self._known = {}
+
+    def facts(self, source: dict[str, Any]) -> Facts:
+        def key_of(path: Path) -> str:
+            status = path.stat()
+            # ctime too: copying and unpacking tools restore mtime, and recordings often have equal sizes.
+            stamp = [str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+            return digest([stamp, source["channel"], source["decimal"], source["listed_length"]])
+
+        def present() -> str | None:
+            copies = local_copies(self._dataset, source, self._downloads)
+            return next((key_of(path) for path in copies if path.is_file()), None)
+
+        key = present()
+        facts = self._known.get(key or "") or read_source(
+            self._dataset, source, self._downloads, lambda path: _read_facts(path, source)
+        )
+        self._used[key or present() or ""] = facts
+        return facts
+
+    def save(self) -> None:
+        if not self._used.keys() <= self._known.keys():
+            write_json(self._path, {_readers_digest(): self._used})
+
+
+def _read_facts(path: Path, source: dict[str, Any]) -> Facts:
+    signal = read_signal(path, source["channel"], decimal=source["decimal"])
+    samples = signal.samples[: source["listed_length"]]
+    if len(samples) < (source["listed_length"] or 0):
+        raise InputError(
+            f"{path}: is cut off: it has {len(samples):,} of the {source['listed_length']:,} samples that "
+            "`n_samples` lists; copy it again"
+        )
+    return Facts(samples_digest(samples), len(samples), signal.sample_rate_hz, signal.rpm)
