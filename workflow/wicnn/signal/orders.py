@@ -22,6 +22,7 @@ BANDS: tuple[Band, ...] = tuple(
     for step in range(count)
 )
 OVERSAMPLING = 2  # the nearest bin then misses a line's height by at most 0.4 dB
+STOP_BAND = 1e-6  # power this far under the mean is what a filter left behind, and stays quiet
 TINY = 1e-20
 
 
@@ -54,19 +55,21 @@ def local_floor(power: np.ndarray, width: int) -> np.ndarray:
     return medians[..., left] * (1 - share) + medians[..., np.minimum(left + 1, len(starts) - 1)] * share
 
 
+def faded_spectra(windows: np.ndarray) -> np.ndarray:
+    """The one-sided spectra (n, bins) of standardised windows (n, length)."""
+    # Short fades stop a strong tone leaking from the window's ends into the quiet bands.
+    return fft.rfft(standardise(windows) * np.minimum(1, hann(windows.shape[-1]) * 40))
+
+
 def prewhiten(windows: np.ndarray, limit: float = 4.0) -> np.ndarray:
     """The flattened spectra (n, bins) of real windows (n, length), with tones cut to `limit` × the floor.
 
     Otherwise the loudest resonance would fill every band that holds it, and pairs of shaft or gear tones
     would beat in the envelope. Cepstral pre-whitening is the case of a limit near zero.
     """
-    length = windows.shape[-1]
-    # Short fades stop a strong tone leaking from the window's ends into the quiet bands.
-    fade = np.minimum(1, hann(length) * 40)
-    spectra = fft.rfft(standardise(windows) * fade)
+    spectra = faded_spectra(windows)
     power = spectra.real**2 + spectra.imag**2
-    # What lies 60 dB down is a filter's stop band, not signal: leave it quiet.
-    floor = local_floor(power, max(32, power.shape[-1] // 64)) + 1e-6 * length
+    floor = local_floor(power, max(32, power.shape[-1] // 64)) + STOP_BAND * windows.shape[-1]
     return spectra / np.sqrt(np.maximum(floor, power / limit))
 
 
@@ -77,7 +80,7 @@ def band_envelope(spectra: np.ndarray, band: Band, cycles: int) -> np.ndarray:
     """
     low, high = (round(edge * (spectra.shape[-1] - 1)) for edge in band)
     samples = fft.next_fast_len(max(high - low, cycles) + cycles + 1, real=True)
-    return np.abs(fft.ifft(spectra[..., low : high + 1], samples))
+    return np.abs(fft.ifft(spectra[..., low : high + 1], samples, norm="forward"))
 
 
 def modulation_power(envelopes: np.ndarray, cycles: int) -> np.ndarray:
@@ -85,18 +88,20 @@ def modulation_power(envelopes: np.ndarray, cycles: int) -> np.ndarray:
     samples = envelopes.shape[-1]
     taper = np.minimum(1, hann(samples) * 2)
     level = (envelopes @ taper)[..., None] / taper.sum()
-    spectra = fft.rfft((envelopes - level) * taper, OVERSAMPLING * samples)[..., : OVERSAMPLING * cycles + 1]
+    spectra = fft.rfft((envelopes - level) * taper, OVERSAMPLING * samples, norm="forward")
+    spectra = spectra[..., : OVERSAMPLING * cycles + 1]
     return spectra.real**2 + spectra.imag**2
 
 
 def order_spectra(
     spectra: np.ndarray, revolutions: float, max_order: float, bands: Sequence[Band] = BANDS
 ) -> OrderSpectra:
-    """Envelope spectra up to `max_order`, from the (pre-whitened) spectra of windows of `revolutions` turns."""
+    """Envelope spectra up to `max_order`, from the one-sided spectra of windows of `revolutions` turns."""
     cycles = math.ceil(max_order * revolutions)
     power = np.stack([modulation_power(band_envelope(spectra, band, cycles), cycles) for band in bands], -2)
     floor = local_floor(power, OVERSAMPLING * max(32, round(2 * revolutions)))
-    return OrderSpectra(power / (floor + TINY), 1 / (OVERSAMPLING * revolutions))
+    floor += STOP_BAND * floor.mean(axis=(-2, -1), keepdims=True) + TINY
+    return OrderSpectra(power / floor, 1 / (OVERSAMPLING * revolutions))
 
 
 def read_orders(spectra: OrderSpectra, orders: np.ndarray) -> np.ndarray:

@@ -1,0 +1,31 @@
+"""Settings of `order_net`, `envelope_rule` and their encoder. Planning reads these, so JAX stays out."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from wicnn.schema import Settings
+
+
+class OrdersSettings(Settings):
+    """Envelope lines at the bearing's fault orders and, for a known machine, the plain spectrum."""
+
+    kind: Literal["orders"] = "orders"
+    known_machine: bool = Field(True, description="false leaves out all that describes the machine itself")
+    spectrum_bins: int = Field(256, ge=16, le=8192, description="few if speed or load will change")
+    speed_tolerance: float = Field(0.06, ge=0, le=0.2, description="of the stated speed, slip included")
+
+
+class OrderNetSettings(Settings):
+    """A fault detector shared by all fault types, and an expert on the machine if there is a known one."""
+
+    kind: Literal["order_net"] = "order_net"
+    hidden: int = Field(64, ge=1, le=4096)
+    drift: float = Field(1.0, ge=0, le=10, description="how far training distorts the spectrum")
+
+
+class EnvelopeRuleSettings(Settings):
+    """Classical envelope analysis, with nothing to train."""
+
+    kind: Literal["envelope_rule"] = "envelope_rule"
+    threshold_db: float = Field(4.0, ge=0, le=60, description="mean height of a fault's first harmonics")

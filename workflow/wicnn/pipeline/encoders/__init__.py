@@ -1,0 +1,1 @@
+"""Encoders: windows in, a network's inputs out."""
