@@ -2,28 +2,38 @@
 
 import flax.linen as nn
 import jax
-import jax.numpy as jnp
 
+from wicnn.errors import InputError
+from wicnn.models.gaf_convolutions import FIRST_KERNEL, POOL, SECOND_KERNEL, Weights, convolve
 from wicnn.models.settings import GafCnnSettings
 from wicnn.models.targets import Targets
 
 
 class GafCnn(nn.Module):
+    """Conv 8×12 and conv 4×6, each with ReLU and max-pool 4, then two dense layers. Takes (n, 2, size)."""
+
     settings: GafCnnSettings
     classes: int
+    on_cpu: bool
 
     @nn.compact
     def __call__(self, inputs: jax.Array, train: bool) -> tuple[jax.Array, jax.Array]:
-        x = jnp.einsum("nri,nrj,r->nij", inputs, inputs, jnp.array([1.0, -1.0]))[..., None]
-        x = x - x.mean(axis=(1, 2), keepdims=True)
-        for channels, kernel in (
-            (self.settings.first_channels, (8, 12)),
-            (self.settings.second_channels, (4, 6)),
-        ):
-            x = nn.relu(nn.max_pool(nn.Conv(channels, kernel)(x), (4, 4), (4, 4)))
-        x = nn.relu(nn.Dense(self.settings.dense)(x.reshape(len(x), -1)))
-        return nn.Dense(self.classes)(x), x
+        if inputs.shape[-1] < POOL**2:
+            raise InputError(
+                f"gaf_cnn cannot pool images of {inputs.shape[-1]} px. Set a size of at least {POOL**2}."
+            )
+        first, second = self.settings.first_channels, self.settings.second_channels
+        random, zeros = nn.initializers.lecun_normal(), nn.initializers.zeros
+        weights = Weights(
+            self.param("first_kernel", random, (*FIRST_KERNEL, 1, first)),
+            self.param("first_bias", zeros, (first,)),
+            self.param("second_kernel", random, (*SECOND_KERNEL, first, second)),
+            self.param("second_bias", zeros, (second,)),
+        )
+        features = convolve(self.on_cpu, weights, inputs).reshape(len(inputs), -1)
+        embedding = nn.relu(nn.Dense(self.settings.dense, name="hidden")(features))
+        return nn.Dense(self.classes, name="output")(embedding), embedding
 
 
 def build(settings: GafCnnSettings, targets: Targets) -> nn.Module:
-    return GafCnn(settings, len(targets.names))
+    return GafCnn(settings, len(targets.names), on_cpu=jax.default_backend() == "cpu")
