@@ -171,7 +171,10 @@ def train_steps(
         params = optax.apply_updates(state.params, updates)
         return State(params, {**state.collections, **changed}, optimiser, state.key), score
 
-    return jax.lax.scan(step, state, batches)
+    if len(batches.truth) > 1:
+        return jax.lax.scan(step, state, batches)
+    state, score = step(state, _take(batches, 0))  # even a loop of one would slow a CPU's convolutions
+    return state, score[None]
 
 
 def _steps_per_call(steps: int, batch_bytes: int) -> int:
@@ -224,7 +227,7 @@ def _outputs(network: nn.Module, variables: dict[str, Tree], inputs: Tree) -> tu
     return logits, embedding
 
 
-def _take(tree: Tree, rows: np.ndarray) -> Tree:
+def _take(tree: Tree, rows: np.ndarray | int) -> Tree:
     return jax.tree.map(lambda leaf: leaf[rows], tree)
 
 
