@@ -45,8 +45,9 @@ def test_a_defect_that_moves_through_the_load_zone_has_sidebands(part, spacing):
 
 
 def test_slip_lowers_the_outer_order_and_raises_the_inner_one_by_as_much():
-    samples = simulate(replace(MACHINE, max_slip=0.05), {"inner": 0.4, "outer": 0.4}, RPM, RATE, 8)
-    outer, inner = peak(samples, 3.3, 3.7), peak(samples, 5.3, 5.7)
+    slipping = replace(MACHINE, max_slip=0.05)
+    outer = peak(simulate(slipping, {"outer": 0.4}, RPM, RATE, 8), 3.3, 3.7)
+    inner = peak(simulate(slipping, {"inner": 0.4}, RPM, RATE, 8), 5.3, 5.7)
     assert outer < ORDERS.outer - 0.02
     assert inner + outer == pytest.approx(9, abs=0.01)
 
