@@ -190,7 +190,8 @@ def _optimiser(learning_rate: Tree, weight_decay: float) -> optax.GradientTransf
     return optax.adamw(learning_rate, weight_decay=weight_decay, mask=kernels)
 
 
-@partial(jax.jit, static_argnums=0)
+# It runs once, and optimising its random number loops would take seconds.
+@partial(jax.jit, static_argnums=0, compiler_options={"xla_backend_optimization_level": 0})
 def _initialise(network: nn.Module, seed: jax.Array, example: Tree, initial: dict[str, Tree] | None) -> State:
     weights_key, training_key = jax.random.split(jax.random.key(seed))
     collections = dict(network.init(weights_key, example, train=False) if initial is None else initial)
