@@ -46,8 +46,12 @@ def test_a_defect_that_moves_through_the_load_zone_has_sidebands(part, spacing):
 
 def test_slip_lowers_the_outer_order_and_raises_the_inner_one_by_as_much():
     slipping = replace(MACHINE, max_slip=0.05)
-    outer = peak(simulate(slipping, {"outer": 0.4}, RPM, RATE, 8), 3.3, 3.7)
-    inner = peak(simulate(slipping, {"inner": 0.4}, RPM, RATE, 8), 5.3, 5.7)
+
+    def mean_peak(part, low, high):
+        recordings = (simulate(slipping, {part: 0.4}, RPM, RATE, 4, bearing_seed=seed) for seed in range(6))
+        return np.mean([peak(samples, low, high) for samples in recordings])
+
+    outer, inner = mean_peak("outer", 3.3, 3.7), mean_peak("inner", 5.3, 5.7)
     assert outer < ORDERS.outer - 0.02
     assert inner + outer == pytest.approx(9, abs=0.01)
 

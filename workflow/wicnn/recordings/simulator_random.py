@@ -7,7 +7,19 @@ import numpy as np
 from wicnn.recordings.bearings import fault_orders
 from wicnn.recordings.simulator import Knocks, Machine, Resonance, Tones
 
-_SAMPLE_RATES_HZ = (4000, 8000, 10000, 12000, 16000, 20000, 25600, 48000, 51200, 100000, 200000)
+_SAMPLE_RATES_HZ: tuple[float, ...] = (
+    4000,
+    8000,
+    10000,
+    12000,
+    16000,
+    20000,
+    25600,
+    48000,
+    51200,
+    100000,
+    200000,
+)
 
 
 class Installation(NamedTuple):
