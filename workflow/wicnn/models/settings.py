@@ -35,6 +35,7 @@ class LinearSettings(Settings):
     """Logistic regression on standardised features."""
 
     kind: Literal["linear"] = "linear"
+    l2: float = Field(1.0, ge=0, le=1e6, description="penalty on the weights; 1 / C of scikit-learn")
 
 
 class TrainingSettings(Settings):

@@ -2,12 +2,13 @@
 
 A network is a Flax module whose `__call__(inputs, train)` takes a batch (an array or a pytree of arrays)
 and returns `(logits, embedding)`. Its fields must be hashable: equal networks share compiled code. It may
-keep state in the `batch_stats` collection and draw from the `dropout` stream. Two methods are optional, and
+keep state in the `batch_stats` collection and draw from the `dropout` stream. Three methods are optional, and
 are called without variables:
 
 - `augment(key, inputs) -> inputs` alters each training batch, under `jit`.
 - `constants(inputs) -> dict` sees all training inputs once, as NumPy arrays. The result becomes the
   `constants` collection, which the network reads with `self.variable("constants", name, ...)`.
+- `penalty(variables) -> scalar` is added to the loss that is minimised, but not to the curves.
 """
 
 from functools import partial
@@ -155,15 +156,13 @@ def train_steps(
         inputs = network.augment(augment_key, batch.inputs) if hasattr(network, "augment") else batch.inputs
 
         def objective(params: Tree) -> tuple[jax.Array, Tree]:
+            variables = {"params": params, **state.collections}
             (logits, _), changed = network.apply(
-                {"params": params, **state.collections},
-                inputs,
-                train=True,
-                rngs={"dropout": dropout_key},
-                mutable=["batch_stats"],
+                variables, inputs, train=True, rngs={"dropout": dropout_key}, mutable=["batch_stats"]
             )
+            penalty = network.penalty(variables) if hasattr(network, "penalty") else 0
             score = _score(logits, batch.truth, batch.weights, multilabel)
-            return score[0], (score, changed)
+            return score[0] + penalty, (score, changed)
 
         gradients, (score, changed) = jax.grad(objective, has_aux=True)(state.params)
         adam = _optimiser(batch.learning_rate, weight_decay)
