@@ -57,7 +57,7 @@ def parse_bearing(text: str | Mapping[str, float]) -> FaultOrders | None:
     if line in ("", "unknown"):
         return None
     # A maker before the number, and seals or clearance after it, leave the geometry as it is.
-    name = re.fullmatch(r"[a-z]*[ -]?(\d{4,5})(?:\.0|[-/ a-z][-/ a-z0-9]*)?", line)
+    name = re.fullmatch(r"[a-z]*[ -]?(\d{4,5})(?:\.0|[-/ a-z](?!.*\d{4})[-/ a-z0-9]*)?", line)
     if name and name[1] in CATALOG:
         return CATALOG[name[1]]
     pairs = re.findall(_PAIR, line)

@@ -1,6 +1,7 @@
 """Tell a file's signals from its time, index and speed columns, and find a signal's rate and speed."""
 
 import os
+import re
 from collections.abc import Mapping
 from enum import StrEnum
 
@@ -19,7 +20,7 @@ from wicnn.recordings.names import (
 )
 from wicnn.recordings.timing import rate_from_times
 
-_HEAD = 4096  # values that decide a series' role
+_HEAD = 65_536  # values that decide a series' role
 _SHORT = 32  # a series this short beside a long one is a setting or a date
 
 
@@ -46,16 +47,18 @@ def _role(name: str, series: Series) -> Role:
     if values.dtype.kind in "mM":
         return Role.TIME
     values = values[np.isfinite(values)]
-    if names_speed(name, series.unit) and (values >= 0).all():
+    never_negative, constant = (values >= 0).all(), (values == values[:1]).all()
+    named_after_its_speed = re.search(r"\d{3}.?rpm", fold(name)) and not constant  # acc_1797rpm
+    if names_speed(name, series.unit) and (never_negative or constant) and not named_after_its_speed:
         return Role.SPEED
-    if (values == values[:1]).all():  # the recording may only start with silence
+    if constant:  # the recording may only start with silence
         values = series.read(None)
         values = values[np.isfinite(values)]
         if (values == values[:1]).all():
             return Role.CONSTANT
     # A clock or a counter may start again now and then; vibration falls about as often as it rises.
     rises, falls = (values[1:] > values[:-1]).sum(), (values[1:] < values[:-1]).sum()
-    if falls > 0.02 * rises:
+    if falls > 0.02 * rises and not (never_negative and (names_time(name) or names_index(name))):
         return Role.SIGNAL
     counts = (values == np.round(values)).all() and seconds_per_unit(name, series.unit) is None
     return Role.INDEX if counts or names_index(name) else Role.TIME
@@ -75,11 +78,11 @@ def choose_channel(found: Mapping[str, Role], wanted: str | None) -> str:
         raise InputError(f"holds no vibration signal (it has {others})")
 
     # The exact name, else in any case, else its end: `DE_time` then serves for every CWRU file.
-    ends = tuple(mark + fold(wanted) for mark in "._:")
+    ends = tuple(mark + fold(wanted).strip("/").replace("/", ".") for mark in "._:")
     matches = (
         [name for name in found if name == wanted]
         or [name for name in found if fold(name) == fold(wanted)]
-        or [name for name in found if fold(name).endswith(ends)]
+        or [name for name in found if f".{fold(name)}".endswith(ends)]
         or [name for name in found if fold(name).startswith((f"{fold(wanted)} (", f"{fold(wanted)} ["))]
     )
     if len(matches) != 1:
@@ -99,34 +102,42 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
 
 
-def _nearest(values: Mapping[str, float], channel: str) -> float | None:
+def _nearest(values: Mapping[str, float], channel: str, contents: Contents) -> float | None:
     """The value stored closest to the channel (in its struct or group); None if those disagree."""
-
-    def closeness(name: str) -> int:
-        return len(os.path.commonprefix([name, channel]))  # noqa: RUF071 (names, not paths)
-
-    best = max(map(closeness, values), default=0)
-    nearest = [value for name, value in values.items() if closeness(name) == best]
+    closeness = {
+        name: len(os.path.commonprefix([name, f"{channel}."]))
+        for name in values
+        if (owner := name.rpartition(".")[0]) == channel or owner not in contents.series
+    }
+    best = max(closeness.values(), default=0)
+    nearest = [values[name] for name, shared in closeness.items() if shared == best]
     return nearest[0] if nearest and max(nearest) <= 1.01 * min(nearest) else None
 
 
 def find_rate(contents: Contents, found: Mapping[str, Role], channel: str) -> tuple[float | None, int]:
     """The channel's sample rate in Hz, if the file has it, and the number of gaps in its time column."""
     signal = contents.series[channel]
-    clocks = [
-        name
-        for name, role in found.items()
-        if role is Role.TIME and contents.series[name].size == signal.size
-    ]
-    timed = {
-        name: rate_from_times(
-            contents.series[name].read(None), seconds_per_unit(name, contents.series[name].unit)
-        )
-        for name in [name for name in clocks if names_time(name)] or clocks
+    rising = {
+        name: series
+        for name, series in contents.series.items()
+        if found[name] is Role.TIME and series.size == signal.size
     }
-    from_clock = _nearest({name: rate for name, (rate, _) in timed.items() if rate}, channel)
-    stated = {name: rate for name, value in contents.numbers.items() if (rate := stated_rate_hz(name, value))}
-    rate = signal.sample_rate_hz or _nearest(stated, channel)
+    # A rising column may also be an angle or a temperature: it is a clock by name, unit or position.
+    clocks = [name for name in rising if names_time(name) or seconds_per_unit(name, rising[name].unit)]
+    timed = {
+        name: rate_from_times(rising[name].read(None), seconds_per_unit(name, rising[name].unit))
+        for name in clocks or list(rising.keys() & list(found)[:1])
+    }
+    from_clock = _nearest({name: rate for name, (rate, _) in timed.items() if rate}, channel, contents)
+
+    numbers = contents.numbers | {
+        name: float(value)
+        for name, series in contents.series.items()
+        if found[name] is Role.CONSTANT
+        for value in series.read(1)
+    }
+    stated = {name: rate for name, value in numbers.items() if (rate := stated_rate_hz(name, value))}
+    rate = signal.sample_rate_hz or _nearest(stated, channel, contents)
     if rate and from_clock and abs(rate / from_clock - 1) > 0.05:
         raise InputError(f"states {rate:g} Hz, but its times step at {from_clock:g} Hz; correct one of them")
     return rate or from_clock, max((gaps for _, gaps in timed.values()), default=0)
@@ -139,7 +150,8 @@ def find_rpm(contents: Contents, found: Mapping[str, Role], channel: str) -> flo
     for name, series in contents.series.items():
         if found[name] is Role.SPEED and (factor := rpm_per_unit(name, series.unit)):
             values = series.read(None)
+            values = np.abs(values[:: len(values) // _HEAD + 1].astype(float))
             values = values[values > 0]  # some loggers write the speed in the first row only
             if len(values):
-                speeds[name] = float(np.median(values, overwrite_input=True)) * factor
-    return _nearest({name: rpm for name, rpm in speeds.items() if 0 < rpm < np.inf}, channel)
+                speeds[name] = float(np.median(values)) * factor
+    return _nearest({name: rpm for name, rpm in speeds.items() if 0 < rpm < np.inf}, channel, contents)

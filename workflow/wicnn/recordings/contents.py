@@ -1,6 +1,6 @@
 """What every format's reader returns: named series of numbers, not yet loaded, and named single numbers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,15 @@ import numpy as np
 from wicnn.errors import InputError
 
 MAX_SERIES = 4096
+
+
+def join_blocks(blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """Concatenate 1-D blocks of one dtype without holding them all twice."""
+    joined, dtype = bytearray(), np.dtype(float)
+    for block in blocks:
+        joined += block.tobytes()
+        dtype = block.dtype
+    return np.frombuffer(joined, dtype)
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,9 @@ class Series:
 class Contents:
     series: dict[str, Series] = field(default_factory=dict)
     numbers: dict[str, float] = field(default_factory=dict)
+
+    def add_array(self, name: str, values: np.ndarray, sample_rate_hz: float | None, unit: str = "") -> None:
+        self.add_series(name, Series(lambda count: values[:count], len(values), sample_rate_hz, unit))
 
     def add_series(self, name: str, series: Series) -> None:
         if len(self.series) >= MAX_SERIES:
@@ -47,9 +59,9 @@ class Contents:
             except ValueError:
                 return
         else:
-            self._add_array(name, value if hasattr(value, "dtype") else np.asarray(value))
+            self._add_columns(name, value if hasattr(value, "dtype") else np.asarray(value))
 
-    def _add_array(self, name: str, array: Any) -> None:
+    def _add_columns(self, name: str, array: Any) -> None:
         """`array` may lie on disk (a memory map, an HDF5 dataset): only slices of it are read."""
         if array.dtype.names:
             self.add(name, {column: array[column] for column in array.dtype.names})

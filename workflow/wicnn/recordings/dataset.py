@@ -1,6 +1,5 @@
 """From a dataset's settings to its entries, with every problem reported at once. Runs while planning."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,11 +10,13 @@ from tqdm import tqdm
 
 from wicnn.errors import InputError
 from wicnn.recordings.bearings import parse_bearing
-from wicnn.recordings.cells import number_text, parse_number
 from wicnn.recordings.entry import Entry
-from wicnn.recordings.manifest import Row, match_pattern, read_manifest
+from wicnn.recordings.manifest import Row, read_manifest
 from wicnn.recordings.names import fold
-from wicnn.recordings.reading import agreed_rate
+from wicnn.recordings.numerals import number_text, parse_quantity
+from wicnn.recordings.paths import locate
+from wicnn.recordings.pattern import match_pattern
+from wicnn.recordings.reading import SUFFIXES, agreed_rate
 from wicnn.recordings.settings import DatasetSettings
 from wicnn.recordings.survey import Facts, Survey
 
@@ -39,7 +40,7 @@ def load_dataset(name: str, settings: DatasetSettings, base: Path, cache: Path) 
 
         return simulated_entries(name, settings.simulator)
     if settings.manifest is not None:
-        manifest = base / Path(settings.manifest).expanduser()
+        manifest = locate(base, settings.manifest)
         rows, base = read_manifest(manifest), manifest.parent
     else:
         rows = match_pattern(settings.pattern or "", base)
@@ -51,7 +52,9 @@ def load_dataset(name: str, settings: DatasetSettings, base: Path, cache: Path) 
     try:
         for row in tqdm(rows, desc=f"Checking {name}", unit="file", delay=1, leave=False, disable=None):
             use = _USE.get(fold(row.cells.get("use", "")))
-            if use is None:
+            if row.problem:
+                problems.append(f"{row.origin}: {row.problem}")
+            elif use is None:
                 problems.append(f"{row.origin}: `use` is {row.cells['use']!r}; write yes or no")
             elif use:
                 used.append(row)
@@ -82,7 +85,7 @@ def _entry(
     numbers: dict[str, float | None] = {}
     for column in ("sample_rate_hz", "rpm", "n_samples"):
         try:
-            numbers[column] = parse_number(column, cells[column])
+            numbers[column] = parse_quantity(column, cells[column])
         except InputError as error:
             complain(f"{file}: {error}")
     bearing, orders = cells["bearing"] or settings.bearing or "", None
@@ -99,7 +102,7 @@ def _entry(
     rate = numbers.get("sample_rate_hz") or settings.sample_rate_hz
     length, listed_digest = int(numbers.get("n_samples") or 0), cells["samples_sha256"].lower()
     source = {
-        "path": os.path.abspath(base / os.path.expanduser(file)),  # noqa: PTH100, PTH111 (no disk access)
+        "path": str(locate(base, file)),
         "file": file,
         "url": cells["url"] or None,
         "channel": cells["channel"] or settings.channel,
@@ -107,6 +110,8 @@ def _entry(
         "listed_length": length or None,
     }
     try:
+        if source["url"] and Path(file).suffix.lower() not in SUFFIXES:
+            raise InputError(f"{file}: `file` must name the download, with an ending such as .mat or .csv")
         if source["decimal"] not in (None, ".", ","):
             raise InputError(f"{file}: `decimal` is {source['decimal']!r}; write . or ,")
         if listed_digest and not re.fullmatch("[0-9a-f]{64}", listed_digest):

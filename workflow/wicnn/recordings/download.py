@@ -18,10 +18,6 @@ TIMEOUT_S = 30.0  # of silence, not of the whole transfer
 T = TypeVar("T")
 
 
-class DownloadError(InputError):
-    """The transfer itself failed, whatever the file holds."""
-
-
 def download(url: str, target: Path, read: Callable[[Path], T]) -> T:
     """Return `read` of the download, which becomes `target` only if `read` accepts it."""
     with atomic(target) as partial:
@@ -32,7 +28,7 @@ def download(url: str, target: Path, read: Callable[[Path], T]) -> T:
             except requests.RequestException as error:
                 cause, may_pass = _explain(error)
                 if pause is None or not may_pass:
-                    raise DownloadError(f"{url}: {cause}") from None
+                    raise InputError(f"{url}: {cause}") from None
                 time.sleep(pause)
         try:
             return read(partial)

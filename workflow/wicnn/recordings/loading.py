@@ -55,7 +55,10 @@ def read_source(dataset: str, source: dict[str, Any], downloads: Path, read: Cal
         return read(last)
     for path in own_copies:
         if path.is_file():
-            return read(path)
+            try:
+                return read(path)
+            except InputError as error:
+                raise InputError(f"{error}. Without that copy (see WICNN_MIRROR), it is downloaded") from None
 
     from filelock import FileLock
 
@@ -71,7 +74,7 @@ def read_source(dataset: str, source: dict[str, Any], downloads: Path, read: Cal
         try:
             return download(source["url"], last, read)
         except InputError as error:
-            raise type(error)(
+            raise InputError(
                 f"{error}. To use a copy of your own, save it as <folder>/{dataset}/{source['file']} "
                 "and set WICNN_MIRROR=<folder>"
             ) from None

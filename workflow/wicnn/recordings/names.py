@@ -10,8 +10,8 @@ _SECONDS = {
     **dict.fromkeys(("ns", "nanoseconds"), 1e-9),
     **dict.fromkeys(("min", "minutes"), 60.0),
 }
-_HERTZ = {"hz": 1.0, "khz": 1e3, "sps": 1.0, "ksps": 1e3}
-_TIME = r"(elapsed|rel|relative|abs|absolute|date|sample)?(t|times?|timestamps?|zeit|temps|tiempo|tempo|时间)|elapsed"
+_HERTZ = {"hz": 1.0, "khz": 1e3, "sps": 1.0, "ksps": 1e3, "ks": 1e3}
+_TIME = r"(elapsed|rel(ative)?|abs(olute)?|date|sample)?(t|times?|timestamps?)|zeit|temps|tiempo|时间"
 _INDEX = r"(sample|row)?(index|idx|no|nr|number|id|count|counter)|row|unnamed\d*|indexlevel\d*"
 _RATE = r"fs|sr|sf|rate|s(ampl(e|ing))?(rate|freq|frequency)|fsamp(le)?|abtastrate|abtastfrequenz|采样(频)?率"
 _INTERVAL = r"dt|delta[tx]|timestep|(sampl(e|ing)|time)(interval|period)"
@@ -26,6 +26,7 @@ def fold(text: str) -> str:
 def _words(name: str) -> list[str]:
     """The words of a nested name's last part: `rig.shaftSpeed (rpm)` gives shaft, speed, rpm."""
     last = re.split(r"\.(?=\w)", name)[-1]
+    last = last.replace("\ufffds", "us")  # the µ of a Windows code page
     return re.findall(r"[^\W\d_]+|\d+", fold(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", last)))
 
 
@@ -54,6 +55,8 @@ def seconds_per_unit(name: str, unit: str = "") -> float | None:
 def rpm_per_unit(name: str, unit: str = "") -> float | None:
     """None unless the unit is stated: a bare `speed` may be in rpm, Hz or rad/s."""
     words = [*_words(name), *_words(unit)]
+    if {"max", "maximum", "rated", "limit"}.intersection(words):
+        return None
     if "rpm" in words or re.search(r"\b(1|u|r|rev)/min", fold(f"{name} {unit}")):
         return 1.0
     return 60.0 if "hz" in words and _SPEED_WORDS.intersection(words) else None
@@ -61,8 +64,13 @@ def rpm_per_unit(name: str, unit: str = "") -> float | None:
 
 def stated_rate_hz(name: str, value: float) -> float | None:
     """The sample rate that a field such as `fs`, `Sample rate (kHz)` or `dt` gives."""
-    if value > 0 and _is(_RATE, name):
-        return value * _HERTZ.get(_words(name)[-1], 1.0)
-    if value > 0 and _is(_INTERVAL, name):
-        return float(f"{1 / (value * (seconds_per_unit(name) or 1.0)):.9g}")
+    if 1 < value < 1e12 and _is(_RATE, name):
+        return value * max(_HERTZ.get(word, 1.0) for word in _words(name))
+    if _is(_INTERVAL, name):
+        return rate_from_step(value * (seconds_per_unit(name) or 1.0))
     return None
+
+
+def rate_from_step(seconds: float) -> float | None:
+    """None for the step of 1 that NI's software writes when it knows no rate."""
+    return float(f"{1 / seconds:.7g}") if 0 < seconds < 1 else None

@@ -1,6 +1,8 @@
 """Read one vibration signal from a file of any supported format."""
 
+import glob
 import hashlib
+import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,9 +13,26 @@ import numpy as np
 from wicnn.errors import InputError
 from wicnn.recordings.channels import Role, choose_channel, find_rate, find_rpm, roles
 from wicnn.recordings.contents import Contents
+from wicnn.recordings.decoding import EXCEL_SUFFIXES
 
-SUFFIXES = (".mat",)
+# By module of `formats`.
+_FORMATS = {
+    "matlab": (".mat",),
+    "text": (".csv", ".tsv", ".txt", ".dat", ".asc"),
+    "excel": EXCEL_SUFFIXES,
+    "audio": (".wav", ".flac"),
+    "arrays": (".npy", ".npz"),
+    "hdf5": (".h5", ".hdf5"),
+    "parquet": (".parquet",),
+    "tdms": (".tdms",),
+    "uff": (".uff", ".unv", ".uff58"),
+    "lvm": (".lvm",),
+}
+_MODULES = {suffix: module for module, suffixes in _FORMATS.items() for suffix in suffixes}
+SUFFIXES = tuple(_MODULES)
 MAX_FILE_BYTES = 64 * 2**30
+# Their libraries hold every number as a Python object.
+_LOWER_LIMITS = {"excel": 2**30, "lvm": 2**30, "uff": 2**30}
 MAX_SAMPLES = 2_000_000_000  # ten hours at 51.2 kHz
 RATE_TOLERANCE = 0.01  # files round their time step
 
@@ -34,7 +53,7 @@ def read_signal(
     """The file's one signal, or the named one: finite and not constant, or else an InputError."""
     with opened(path, decimal) as contents:
         signal = select_signal(contents, channel, sample_rate_hz)
-        _check_samples(signal)
+        check_samples(signal)
     return signal
 
 
@@ -46,6 +65,8 @@ def opened(path: Path, decimal: str | None = None) -> Iterator[Contents]:
         yield _read_contents(path, decimal)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    except ImportError:
+        raise
     except PermissionError:
         raise InputError(f"{path}: may not be read; check its permissions") from None
     except MemoryError:
@@ -64,8 +85,9 @@ def _check_file(path: Path) -> None:
         raise InputError(f"has none of the supported endings ({' '.join(SUFFIXES)}); export or rename it")
     if not path.stat().st_size:
         raise InputError("is empty; download or export it again")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"is larger than {MAX_FILE_BYTES >> 30} GiB; split it into shorter recordings")
+    limit = _LOWER_LIMITS.get(_MODULES[path.suffix.lower()], MAX_FILE_BYTES)
+    if path.stat().st_size > limit:
+        raise InputError(f"is larger than {limit >> 30} GiB, the limit for this format; split the recording")
     with path.open("rb") as file:
         start = file.read(256).lstrip().lower()
     if start.startswith((b"<!doctype html", b"<html")):
@@ -75,9 +97,9 @@ def _check_file(path: Path) -> None:
 
 
 def _read_contents(path: Path, decimal: str | None) -> Contents:
-    from wicnn.recordings.formats.matlab import read
-
-    return read(path)
+    name = _MODULES[path.suffix.lower()]
+    module = importlib.import_module(f"wicnn.recordings.formats.{name}")
+    return module.read(path, decimal) if name in ("text", "excel") else module.read(path)
 
 
 def select_signal(contents: Contents, channel: str | None, sample_rate_hz: float | None) -> Signal:
@@ -103,7 +125,7 @@ def agreed_rate(configured: float | None, in_file: float | None) -> float | None
     return configured or in_file
 
 
-def _check_samples(signal: Signal) -> None:
+def check_samples(signal: Signal) -> None:
     bad = ~np.isfinite(signal.samples)
     if bad.any():
         raise InputError(
@@ -117,18 +139,13 @@ def _check_samples(signal: Signal) -> None:
 
 
 def samples_digest(samples: np.ndarray) -> str:
-    """SHA-256 of the samples as little-endian float64, so that any faithful copy of a file has the same."""
+    """SHA-256 of the samples as little-endian float64: the same for any faithful copy of a file."""
     return hashlib.sha256(np.ascontiguousarray(samples, "<f8").data).hexdigest()
 
 
-def list_recordings(folder: Path) -> list[Path]:
-    """The files of a supported format under `folder`, sorted, without hidden files and Office's lock files."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES and path.is_file() and not is_hidden(path.relative_to(folder))
-    )
-
-
-def is_hidden(relative: Path) -> bool:
-    return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in relative.parts)
+def list_recordings(folder: Path, pattern: str = "**/*") -> list[Path]:
+    """The files of a supported format under `folder`, sorted, without hidden and lock files."""
+    # Unlike Path.rglob, this follows linked folders and skips hidden ones.
+    names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    paths = (folder / name for name in sorted(names) if Path(name).suffix.lower() in SUFFIXES)
+    return [path for path in paths if path.is_file() and not path.name.startswith("~$")]
