@@ -68,6 +68,7 @@ FORMS = {
     "excel": (CLEAN.replace(",", ";").replace("1797", "1.797,0").replace("\n", ";;\r\n"), "utf-8-sig"),
     "unicode text": (CLEAN.replace(",", "\t"), "utf-16"),
     "title and blank rows": ("My rig, May\n\n" + CLEAN.replace("\n", "\n,,\n\n"), "utf-8"),
+    "units": (CLEAN.replace("rpm\n", "rpm\n-,-,[1/min]\n"), "utf-8"),
     "other heads": (CLEAN.replace("file,label,rpm", " File Name , LABEL,Speed (rpm)"), "utf-8"),
     "spaces and quotes": (CLEAN.replace(",1797", ' , "1,797 rpm"'), "utf-8"),
     "decomposed accents, other case": (CLEAN.replace("é", "e\u0301").replace(".npy", ".NPY"), "utf-8"),

@@ -77,6 +77,11 @@ LAYOUTS = {
     "grouped statement": ("Sample rate: 12,000 Hz\nacc\n" + rows("{x}"), 12000, None),
     "aligned with spaces": ("# Time (s) Accel (g)\n" + rows("{t:14.7f} {x:12.5e}"), 12000, None),
     "spaces after commas": ("t, acc\n" + rows("{t:.7f}, {x} "), 12000, None),
+    "a mark for each column": (
+        "t;acc\n" + "".join(f"{t:.7f};{commas(str(x))}\n" for t, x in zip(T, X, strict=True)),
+        12000,
+        None,
+    ),
     "typographic minus": (rows("{x:.5f}").replace("-", "−"), None, None),
 }
 
@@ -141,6 +146,8 @@ def with_line(number, line, form="{t:.7f},{x}"):
             r"no vibration signal \(it has t: time, n: index, rpm: speed",
         ),
         ("fs: 48000\nt,acc\n" + rows("{t:.7f},{x}"), "states 48000 Hz, but its times step at 12000 Hz"),
+        ("state,acc\n" + rows("ok,{x}") + "Total,3.2\n", "line 302 holds 'Total'"),
+        (with_line(2, "#DIV/0!", "{x}"), r"1 missing \(NaN\).* sample 1"),
         ("t,acc\n", "no table of numbers"),
         (rows("{x}").replace("\n", ",") * 100, "one sample per row"),
     ],

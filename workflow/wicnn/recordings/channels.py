@@ -105,7 +105,7 @@ def _listed(names: list[str]) -> str:
 def _nearest(values: Mapping[str, float], channel: str, contents: Contents) -> float | None:
     """The value stored closest to the channel (in its struct or group); None if those disagree."""
     closeness = {
-        name: len(os.path.commonprefix([name, f"{channel}."]))
+        name: len(os.path.commonprefix([name, f"{channel}."]))  # noqa: RUF071 (names, not paths)
         for name in values
         if (owner := name.rpartition(".")[0]) == channel or owner not in contents.series
     }

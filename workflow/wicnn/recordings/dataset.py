@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -99,9 +100,12 @@ def _entry(
     if not cells["label"]:
         complain(f"{file}: `label` is empty; fill it in, or set `use` to no")
 
+    if re.search("[\x00-\x1f]", cells["label"]):
+        complain(f"{file}: label {cells['label']!r} holds a line break or control character; remove it")
+
     rate = numbers.get("sample_rate_hz") or settings.sample_rate_hz
     length, listed_digest = int(numbers.get("n_samples") or 0), cells["samples_sha256"].lower()
-    source = {
+    source: dict[str, Any] = {
         "path": str(locate(base, file)),
         "file": file,
         "url": cells["url"] or None,
@@ -167,7 +171,7 @@ def _near_twins(rows: list[Row], column: str) -> Iterator[str]:
     first: dict[str, Row] = {}
     for row in rows:
         value = row.cells.get(column, "")
-        twin = first.setdefault(fold(value).replace(" ", ""), row)
+        twin = first.setdefault(fold(value).replace(" ", "").rstrip("."), row)
         if twin.cells.get(column, "") != value:
             yield (
                 f"{row.origin}: {column} {value!r} differs only in case or spacing from "

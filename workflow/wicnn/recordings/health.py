@@ -26,7 +26,7 @@ def describe(samples: np.ndarray) -> dict[str, float | int | None]:
         "std": float(np.sqrt(variance)) if count else None,
         "min": None if low is None else float(low),
         "max": None if high is None else float(high),
-        "clipped_samples": sum(_clipped(samples, limit) for limit in {low, high} - {None}),
+        "clipped_samples": sum(_clipped(samples, limit) for limit in {low, high} if limit is not None),
         "missing_samples": len(samples) - count,
         "stuck_stretches": _stuck_stretches(samples),
     }

@@ -56,6 +56,10 @@ def read_manifest(path: Path) -> list[Row]:
         cells = [cell.strip() for cell in row] + [""] * (len(names) - len(row))
         if not any(cells) or cells[0].startswith("# "):
             continue
+        if number == header + 2 and not any(
+            re.search(r"\w", cells[columns[name]]) for name in ("file", "label")
+        ):
+            continue  # a row of units
         shifted = path.suffix.lower() not in EXCEL_SUFFIXES and any(cells[max(named.values()) + 1 :])
         rows.append(
             Row(

@@ -4,10 +4,11 @@ import re
 
 from wicnn.errors import InputError
 
+_GAPS = " \xa0\u202f'"  # thousands marks that are never decimal marks
 _PATTERNS = {
     decimal: re.compile(
-        rf"[-+−]?((\d+|[1-9]\d{{0,2}}(\{group}\d{{3}})+)(\{decimal}\d*)?|\{decimal}\d+)(e[-+−]?\d+)?",
-        re.IGNORECASE,
+        rf"[-+−]?((\d+|[1-9]\d{{0,2}}([{group}{_GAPS}]\d{{3}})+)(\{decimal}\d*)?|\{decimal}\d+)(e[-+−]?\d+)?",
+        re.IGNORECASE | re.ASCII,
     )
     for decimal, group in (".,", ",.")
 }
@@ -23,7 +24,7 @@ _PLAUSIBLE = {"sample_rate_hz": (100, 1e8), "rpm": (10, 1e6), "n_samples": (1000
 def read_number(text: str, decimal: str) -> float | None:
     if not _PATTERNS[decimal].fullmatch(text):
         return None
-    return float(text.replace("," if decimal == "." else ".", "").replace(decimal, ".").replace("−", "-"))
+    return float(re.sub(f"[^-+−0-9eE{decimal}]", "", text).replace(decimal, ".").replace("−", "-"))
 
 
 def readings(text: str) -> dict[str, float]:

@@ -7,7 +7,7 @@ from wicnn.recordings.names import fold
 
 
 def locate(base: Path, typed: str) -> Path:
-    """The absolute path. Like Windows and macOS, where it may have been typed, this forgives case and accents' form."""
+    """The absolute path. Like Windows and macOS, this forgives a wrong case or Unicode form."""
     path = base.absolute() / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (keeps `~name.csv`)
     if os.path.exists(path):  # noqa: PTH110 (never raises)
         return path

@@ -53,6 +53,6 @@ def _tidied(lines: Iterator[str], separator: str) -> Iterator[str]:
     """lvm_read starts a segment at every blank line, so keep only those before a header."""
     for line, following in pairwise(chain(lines, [""])):
         if line.strip(f" \n{separator}"):
-            yield line
+            yield line.rstrip(" \n") + "\n"
         elif following[:1].isalpha():
             yield "\n"

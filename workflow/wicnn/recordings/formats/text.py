@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from wicnn.errors import InputError
-from wicnn.recordings.contents import MAX_SERIES, Contents, Series, join_blocks
+from wicnn.recordings.contents import Contents, Series, join_blocks
 from wicnn.recordings.decoding import open_text
 from wicnn.recordings.formats.text_header import names_and_units, stated_numbers
 from wicnn.recordings.formats.text_layout import BLANKS, CLOCK, MISSING, Layout, find_layout, split
@@ -21,6 +21,7 @@ SAMPLE_LINES = 1000  # the table must start well within these
 MAX_LINE_CHARACTERS = 100_000
 LARGE_BYTES = 2**28  # past this, one column is held in memory at a time
 _BLOCK_CELLS = 1 << 20
+_SUMMARY = re.compile(r"(total|sum|mean|average|rms|std|min|max):?", re.IGNORECASE)
 
 Block = dict[int, tuple[np.ndarray, int]]  # by column: the values, and how many cells at the end are empty
 
@@ -42,15 +43,8 @@ def read_table(
     layout = find_layout(lines, decimal)
     if re.search(r"\d", unfinished) and len(split(unfinished, layout.separator)) <= layout.columns[-1]:
         raise InputError("is cut off in the middle of its last line; copy it again, or remove that line")
-    if layout.width > MAX_SERIES:
-        raise InputError(f"has {layout.width:,} columns; save one sample per row and one channel per column")
     above = lines[: layout.first_row]
-    last_row = split(next(line for line in reversed(lines) if line.strip()), layout.separator)
-    clocks = {column for column, cell in enumerate(last_row) if CLOCK.search(cell)}
-
-    def blocks() -> Iterator[Block]:
-        return _blocks(reopen, layout, clocks)
-
+    blocks = partial(_blocks, reopen, layout)
     all_blocks = cache(lambda: list(blocks()))
     first_block = cache(lambda: [next(blocks())])
 
@@ -61,7 +55,7 @@ def read_table(
     contents = Contents(numbers=stated_numbers(above, layout.decimal))
     for column, (name, unit) in zip(layout.columns, names_and_units(above, layout), strict=True):
         contents.add_series(
-            name, Series(partial(read_column, column), unit="s" if column in clocks else unit)
+            name, Series(partial(read_column, column), unit="s" if column in layout.clocks else unit)
         )
     return contents
 
@@ -91,7 +85,7 @@ def _column(blocks: Iterator[Block], column: int) -> np.ndarray:
     return values[: len(values) - empty_end]
 
 
-def _blocks(reopen: Callable[[], TextIO], layout: Layout, clocks: set[int]) -> Iterator[Block]:
+def _blocks(reopen: Callable[[], TextIO], layout: Layout) -> Iterator[Block]:
     with reopen() as file:
         for _ in range(layout.first_row):
             file.readline()
@@ -110,12 +104,12 @@ def _blocks(reopen: Callable[[], TextIO], layout: Layout, clocks: set[int]) -> I
         )
         try:
             for frame in frames:
-                yield _block(frame, layout, clocks)
+                yield _block(frame, layout)
         except pd.errors.ParserError as error:
             line = re.search(r"(?:line|row) (\d+)", str(error))
             raise InputError(
-                f"near line {int(line[1] if line else 0) + layout.first_row} has too many cells or an open quote; "
-                "correct that line"
+                f"line {int(line[1] if line else 0) + layout.first_row} has too many cells or an open quote"
+                "; correct or remove it"
             ) from None
         except _StrayCell as stray:
             raise InputError(stray.explain(reopen, layout)) from None
@@ -137,18 +131,23 @@ class _StrayCell(Exception):
         return "has a quote that is not closed on its line; remove it"
 
 
-def _block(frame: pd.DataFrame, layout: Layout, clocks: set[int]) -> Block:
+def _block(frame: pd.DataFrame, layout: Layout) -> Block:
     if frame[layout.width].notna().any():
         raise _StrayCell
     if layout.width > 1:
         frame = frame.dropna(how="all")  # a spreadsheet's blank row is a row of separators
+    for cell in frame.tail().to_numpy().flat:  # its number would pass for a sample
+        if isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip()):
+            raise _StrayCell(cell.strip())
     block = {}
     for column in layout.columns:
         cells = frame[column]
         if cells.dtype.kind in "iuf":
             values = cells.to_numpy(float)
         else:
-            parse = _seconds_of_day if column in clocks else partial(_number, decimal=layout.decimal)
+            parse = (
+                _seconds_of_day if column in layout.clocks else partial(_number, decimal=layout.marks[column])
+            )
             values = np.array([parse(str(cell).strip()) for cell in cells.tolist()], float)
         filled = np.flatnonzero(cells.notna())
         block[column] = values, len(values) - (filled[-1] + 1 if len(filled) else 0)

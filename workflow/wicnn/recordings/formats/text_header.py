@@ -10,7 +10,9 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _STATEMENT = re.compile(
-    r"([^\W\d][^:=,;|\t\d]*)[\s:=,;|\"]*(\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)[ \t,;\"]*(k?hz|rpm|1/min|[mnuµμ]?s\b)?",
+    r"([^\W\d][^:=,;|\t\d]*)[\s:=,;|\"]*"  # the key
+    r"(\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)"
+    r"[ \t,;\"]*(k?hz|rpm|1/min|[mnuµμ]?s\b)?",
     re.IGNORECASE,
 )
 

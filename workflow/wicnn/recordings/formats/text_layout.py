@@ -3,9 +3,11 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from wicnn.errors import InputError
+from wicnn.recordings.contents import MAX_SERIES
 from wicnn.recordings.numerals import readings
 
 BLANKS = " "  # as a separator: any run of spaces and tabs
@@ -20,6 +22,8 @@ class Layout(NamedTuple):
     first_row: int  # counted from 0, in lines
     width: int  # cells in a usual row
     columns: list[int]  # those that hold numbers or times of day
+    clocks: list[int]  # those that hold times of day
+    marks: dict[int, str]  # by column, since a column of text cells may keep the other decimal mark
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -49,13 +53,17 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
 
     data = [row for row in rows[first_row:] if any(row)]
     width = Counter(map(len, last_rows)).most_common(1)[0][0]
-    columns = []
-    for column in range(width):
-        cells = [row[column] for row in data[:_TAIL] + data[-_TAIL:] if column < len(row) and row[column]]
-        if column in dense or sum(map(is_value, cells)) > len(cells) / 2:
-            columns.append(column)
-    numbers = [row[column] for row in data for column in columns if column < len(row)]
-    return Layout(separator, _decimal(numbers, separator, decimal), first_row, width, columns)
+    if width > MAX_SERIES:
+        raise InputError(f"has {width:,} columns; save one sample per row and one channel per column")
+    cells = [[row[column] for row in data if column < len(row) and row[column]] for column in range(width)]
+    columns = [n for n in range(width) if n in dense or sum(map(is_value, cells[n])) > len(cells[n]) / 2]
+    clocks = [column for column in columns if any(map(CLOCK.search, cells[column]))]
+    certain = {column: _certain_marks(cells[column]) for column in columns}
+    in_all = sum(certain.values(), Counter[str]())
+    numbers = (cell for column in columns for cell in cells[column])
+    decimal = max(".,", key=in_all.__getitem__) if in_all else decimal or _likely_mark(numbers, separator)
+    marks = {column: max((decimal, *found), key=found.__getitem__) for column, found in certain.items()}
+    return Layout(separator, decimal, first_row, width, columns, clocks, marks)
 
 
 def _separator(lines: list[str], tail: list[str], decimal: str | None) -> str:
@@ -95,25 +103,27 @@ def _is_data(row: list[str], dense: list[int]) -> bool:
         return False
     cells = [row[column] for column in dense if row[column]]
     numeric = [
-        bool(re.fullmatch(r"[-+−<>~]?\d*[.,]\d\S*|nan|-?inf|#?n/a", cell, re.IGNORECASE) or readings(cell))
+        bool(
+            re.fullmatch(r"[-+−<>~]?\d*[.,．]\d\S*|nan|-?inf|#?n/a|#\S+!", cell, re.IGNORECASE)
+            or readings(cell)
+        )
         or bool(CLOCK.search(cell) and cell[0].isdigit() and len(dense) > 1)
         for cell in cells
     ]
     return any(numeric) and (numeric[0] or sum(numeric) > len(numeric) / 2) and 2 * sum(numeric) >= len(dense)
 
 
-def _decimal(numbers: list[str], separator: str, configured: str | None) -> str:
-    marked = {cell: readings(cell) for cell in numbers if "," in cell or "." in cell}
-    certain = Counter(next(iter(found)) for found in marked.values() if len(found) == 1)
-    if certain:
-        return certain.most_common(1)[0][0]
-    # Every mark is followed by three digits, so it may group thousands.
-    with_comma = [cell for cell, found in marked.items() if found and "," in cell]
-    if configured or not with_comma:
-        return configured or "."
-    if separator == ";":
-        return ","
-    raise InputError(
-        f"holds {with_comma[0]!r}, whose comma may mark decimals or thousands; "
-        "set `decimal: ','` (--decimal ,) or `decimal: '.'`"
-    )
+def _certain_marks(cells: list[str]) -> Counter[str]:
+    found = (readings(cell) for cell in cells)
+    return Counter(mark for values in found if len(values) == 1 for mark in values)
+
+
+def _likely_mark(numbers: Iterable[str], separator: str) -> str:
+    """For a table in which every mark is followed by three digits, and so may group thousands."""
+    with_comma = next((cell for cell in numbers if "," in cell and readings(cell)), None)
+    if with_comma and separator != ";":
+        raise InputError(
+            f"holds {with_comma!r}, whose comma may mark decimals or thousands; "
+            "set `decimal: ','` (--decimal ,) or `decimal: '.'`"
+        )
+    return "," if with_comma else "."
