@@ -154,4 +154,4 @@ def find_rpm(contents: Contents, found: Mapping[str, Role], channel: str) -> flo
             values = values[values > 0]  # some loggers write the speed in the first row only
             if len(values):
                 speeds[name] = float(np.median(values)) * factor
-    return _nearest({name: rpm for name, rpm in speeds.items() if 0 < rpm < np.inf}, channel, contents)
+    return _nearest({name: rpm for name, rpm in speeds.items() if 10 <= rpm < np.inf}, channel, contents)
