@@ -1,33 +1,37 @@
-"""Classical envelope analysis: a fault is there if its first harmonics stand clear of the floor."""
+"""Classical envelope analysis: a fault is there if its harmonics and sidebands stand clear of the floor."""
 
 import math
 
 import flax.linen as nn
 import jax
-import jax.numpy as jnp
+import numpy as np
 
 from wicnn.errors import InputError
+from wicnn.models.comb_scores import LOGITS_PER_SCORE, Inputs, comb_scores, line_score, lines_were_read
 from wicnn.models.fault_names import named_faults
 from wicnn.models.order_settings import EnvelopeRuleSettings
 from wicnn.models.targets import Targets
 
-DB = 10 / math.log(10)  # per unit of evidence
-
-
-def comb_height_db(lines: jax.Array) -> jax.Array:
-    """The encoder's `lines` → (n, 3): the mean height of each fault's first three harmonics."""
-    return DB * lines[..., :3, lines.shape[-1] // 2].mean(axis=(-2, -1))
-
 
 class EnvelopeRule(nn.Module):
-    """A class scores one logit for each dB by which its faults' combs pass the threshold."""
+    """A class's logit is the sum, over its faults, of how far their scores pass the threshold."""
 
     faults: tuple[tuple[bool, ...], ...]  # for each class
     threshold_db: float
 
-    def __call__(self, inputs: dict[str, jax.Array], train: bool) -> tuple[jax.Array, jax.Array]:
-        heights = comb_height_db(inputs["lines"])
-        return (heights - self.threshold_db) @ jnp.array(self.faults, jnp.float32).T, heights
+    def __call__(self, inputs: Inputs, train: bool) -> tuple[jax.Array, jax.Array]:
+        scores = comb_scores(inputs["lines"])
+        odds = LOGITS_PER_SCORE * (scores - line_score(self.threshold_db * math.log(10) / 10))
+        return lines_were_read(inputs) * odds @ np.array(self.faults, np.float32).T, scores
+
+    @nn.nowrap
+    def constants(self, inputs: Inputs) -> dict[str, np.ndarray]:
+        if not lines_were_read(inputs).any():
+            raise InputError(
+                "envelope_rule reads the lines at a bearing's fault orders, but the bearing is unknown. "
+                "Name the bearing or give its geometry, or leave this method out."
+            )
+        return {}
 
 
 def build(settings: EnvelopeRuleSettings, targets: Targets) -> nn.Module:

@@ -1,28 +1,117 @@
-"""`order_net`: a fault detector that knows no machine, times an expert that knows one."""
+"""`order_net`: a fault detector that knows no machine, and an expert on the machine it was trained on.
+
+docs/order-net.md gives the reasons for this shape.
+"""
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from wicnn.models.envelope_rule import comb_height_db
+from wicnn.models.comb_scores import (
+    HARMONIC_WEIGHTS,
+    LOGITS_PER_SCORE,
+    VIEW_WEIGHTS,
+    Inputs,
+    comb_scores,
+    lines_were_read,
+)
 from wicnn.models.fault_names import named_faults
 from wicnn.models.order_settings import OrderNetSettings
 from wicnn.models.targets import Targets
 
-Inputs = dict[str, jax.Array]
+SCORE_SPREAD = 0.2  # between machines: training must not draw a finer line than this
+DETECTOR_SHARE = 0.5  # of its logits, beside the expert's, which has seen the same lines
+DRIFT_WAVES = np.arange(1, 12)[:, None]  # half periods across the spectrum
 
 
-class OrderNet(nn.Module):
-    faults: tuple[tuple[bool, ...] | None, ...]
+class Detector(nn.Module):
+    """The log-odds (n, 3) of an inner, an outer and a ball fault.
+
+    It starts as the envelope rule, and has too few weights to recognise a bearing.
+    """
+
+    @nn.compact
+    def __call__(self, inputs: Inputs, train: bool) -> jax.Array:
+        def learned(name: str, *shape: int) -> jax.Array:
+            return self.param(name, nn.initializers.zeros, shape)
+
+        def shares(name: str, prior: np.ndarray) -> jax.Array:
+            return nn.softmax(np.log(prior) + 0.2 * learned(name, len(prior)))  # slow to leave the prior
+
+        def blurred(values: jax.Array) -> jax.Array:
+            return values + SCORE_SPREAD * _noise(self, values.shape) if train else values
+
+        lines = inputs["lines"]
+        scores = comb_scores(lines, shares("views", VIEW_WEIGHTS), shares("harmonics", HARMONIC_WEIGHTS))
+        races = (blurred(scores[:, :2]) - 0.9) * jnp.exp(learned("gain")) + learned("offset")
+        # A damaged ball often shows no lines of its own, so it is judged on all five combs, whitened.
+        combs = jnp.concatenate([lines[:, :, -2:, :, 1], inputs["modulation"][:, :, -2:]], axis=1)
+        heights = blurred(combs.mean(axis=(2, 3))) - 0.6
+        ball = heights[:, 2:3] + nn.Dense(1, kernel_init=nn.initializers.zeros, name="ball")(heights)
+        return LOGITS_PER_SCORE * lines_were_read(inputs) * jnp.concatenate([races, ball], axis=1)
+
+
+class Expert(nn.Module):
+    """Logits and embedding from every input: a linear map, with one hidden layer beside it."""
+
+    classes: int
     settings: OrderNetSettings
 
     @nn.compact
     def __call__(self, inputs: Inputs, train: bool) -> tuple[jax.Array, jax.Array]:
-        features = comb_height_db(inputs["lines"]) / 4
-        if "spectrum" in inputs:
-            features = jnp.concatenate([features, inputs["spectrum"], inputs["envelope"]], axis=1)
-        return nn.Dense(len(self.faults), kernel_init=nn.initializers.zeros)(features), features
+        features = _features(inputs)
+        # Centred but not scaled: all are logarithms of power, and a steady bin need not stay steady.
+        features -= self.variable("constants", "mean", jnp.zeros, features.shape[1]).value
+        if train:
+            features += self.settings.jitter * _noise(self, features.shape)
+        if train and "spectrum" in inputs:
+            # Speed and load tilt and bend a spectrum, but leave its resonances where they are.
+            bins = inputs["spectrum"].shape[1]
+            waves = np.cos(np.pi * DRIFT_WAVES * (np.arange(bins) + 0.5) / bins) / DRIFT_WAVES
+            drift = self.settings.drift * _noise(self, (len(features), len(waves))) @ waves
+            features = features.at[:, -bins:].add(drift)
+        hidden = nn.relu(nn.Dense(self.settings.hidden)(0.3 * features))
+        both = jnp.concatenate([features, hidden], axis=1)
+        return nn.Dense(self.classes, kernel_init=nn.initializers.zeros)(both), hidden
+
+
+class OrderNet(nn.Module):
+    classes: int
+    faults: tuple[tuple[bool, ...], ...] | None  # for each class, if every name says so
+    settings: OrderNetSettings
+
+    @nn.compact
+    def __call__(self, inputs: Inputs, train: bool) -> tuple[jax.Array, jax.Array]:
+        expert = Expert(self.classes, self.settings, name="expert")
+        if self.faults is None:
+            return expert(inputs, train)
+        odds = Detector(name="detector")(inputs, train)
+        detected = odds @ np.array(self.faults, np.float32).T
+        if "spectrum" not in inputs:
+            return detected, odds
+        logits, embedding = expert(inputs, train)
+        if train:  # each learns alone, or the one with the easier job would leave the other untrained
+            return jnp.where(np.arange(len(logits))[:, None] % 4 == 3, detected, logits), embedding
+        return logits + DETECTOR_SHARE * detected, embedding
+
+    @nn.nowrap
+    def constants(self, inputs: Inputs) -> dict[str, Inputs]:
+        return {"expert": {"mean": _features(inputs).mean(axis=0)}}
+
+
+def _features(inputs: Inputs) -> jax.Array:
+    """(n, features), with each mean band and best band merged, and the spectrum last."""
+    parts = [0.35 * (inputs[name][:, :, ::2] + inputs[name][:, :, 1::2]) for name in ("lines", "modulation")]
+    if "spectrum" in inputs:
+        parts.append(inputs["spectrum"] - inputs["spectrum"].mean(axis=1, keepdims=True))
+    return jnp.concatenate([part.reshape(len(part), -1) for part in parts], axis=1)
+
+
+def _noise(module: nn.Module, shape: tuple[int, ...]) -> jax.Array:
+    return jax.random.normal(module.make_rng("dropout"), shape)
 
 
 def build(settings: OrderNetSettings, targets: Targets) -> nn.Module:
-    return OrderNet(tuple(map(named_faults, targets.names)), settings)
+    named = [faults for faults in map(named_faults, targets.names) if faults is not None]
+    return OrderNet(len(targets.names), tuple(named) if len(named) == len(targets.names) else None, settings)

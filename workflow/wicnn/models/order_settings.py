@@ -12,20 +12,21 @@ class OrdersSettings(Settings):
 
     kind: Literal["orders"] = "orders"
     known_machine: bool = Field(True, description="false leaves out all that describes the machine itself")
-    spectrum_bins: int = Field(256, ge=16, le=8192, description="few if speed or load will change")
+    spectrum_bins: int = Field(256, ge=16, le=8192, description="many only if speed and load stay the same")
     speed_tolerance: float = Field(0.06, ge=0, le=0.2, description="of the stated speed, slip included")
 
 
 class OrderNetSettings(Settings):
-    """A fault detector shared by all fault types, and an expert on the machine if there is a known one."""
+    """A fault detector that knows no machine, and an expert on the machine if there is a known one."""
 
     kind: Literal["order_net"] = "order_net"
-    hidden: int = Field(64, ge=1, le=4096)
-    drift: float = Field(1.0, ge=0, le=10, description="how far training distorts the spectrum")
+    hidden: int = Field(64, ge=1, le=4096, description="units of the expert")
+    drift: float = Field(0.7, ge=0, le=10, description="spread of smooth changes to the training spectra")
+    jitter: float = Field(0.6, ge=0, le=10, description="spread of the noise on each input of the expert")
 
 
 class EnvelopeRuleSettings(Settings):
     """Classical envelope analysis, with nothing to train."""
 
     kind: Literal["envelope_rule"] = "envelope_rule"
-    threshold_db: float = Field(4.0, ge=0, le=60, description="mean height of a fault's first harmonics")
+    threshold_db: float = Field(3.5, gt=0, le=60, description="typical height of a fault's harmonics")

@@ -19,6 +19,8 @@ from wicnn.signal.orders import (
 
 # Slip smears a line by some tenths of a percent, so a finer order axis than this would only split it.
 SEGMENT_REVOLUTIONS = 32
+SHAFT_HARMONICS = 20
+SMEAR = 0.002  # of a line's order, by the speed's wander
 VIEWS = 4  # (plain, whitened) × (mean band, best band)
 
 
@@ -37,9 +39,13 @@ def evidence_spectra(windows: np.ndarray, revolutions: float, max_order: float) 
     )
     starts = np.linspace(0, length - span, 1 + math.ceil(1.33 * (length - span) / span)).astype(int)
     segments = windows[:, starts[:, None] + np.arange(span)].reshape(-1, span)
+    turns = revolutions * span / length
+    plain = faded_spectra(segments)
+    # The shaft's own harmonics would beat with each other, at every whole order.
+    plain[:, : min(round(SHAFT_HARMONICS * turns), plain.shape[1] // 4)] = 0
     views = []
-    for spectra in (faded_spectra(segments), prewhiten(segments, limit=0.1)):
-        ratio, step = order_spectra(spectra, revolutions * span / length, max_order)
+    for spectra in (plain, prewhiten(segments, limit=0.1)):
+        ratio, step = order_spectra(spectra, turns, max_order)
         ratio = ratio.reshape(count, len(starts), *ratio.shape[1:]).mean(axis=1)
         views += [ratio.mean(axis=1), ratio.max(axis=1)]
     evidence = np.log(np.maximum(np.stack(views, axis=1), 0.1))
@@ -74,7 +80,7 @@ def without_shaft_comb(evidence: OrderSpectra, tolerance: float) -> OrderSpectra
     beside = np.pad(heights, ((0, 0), (0, 0), (1, 1)), mode="reflect")
     expected = np.maximum(0, (beside[..., :-2] + beside[..., 2:]) / 2)
     nearest = np.clip(np.rint(axis / speed[:, None]), 1, len(harmonics))
-    cells = (axis - nearest * speed[:, None]) / (OVERSAMPLING * evidence.step)
+    cells = (axis - nearest * speed[:, None]) / np.hypot(OVERSAMPLING * evidence.step, SMEAR * axis)
     shape = np.exp(-2 * cells**2)[:, None]  # a line's main lobe
     comb = np.log1p(shape * np.take_along_axis(np.expm1(expected), nearest.astype(int)[:, None] - 1, axis=-1))
     lowered = np.maximum(evidence.ratio - comb, np.minimum(evidence.ratio, 0))

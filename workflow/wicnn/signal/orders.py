@@ -55,10 +55,11 @@ def local_floor(power: np.ndarray, width: int) -> np.ndarray:
     return medians[..., left] * (1 - share) + medians[..., np.minimum(left + 1, len(starts) - 1)] * share
 
 
-def faded_spectra(windows: np.ndarray) -> np.ndarray:
-    """The one-sided spectra (n, bins) of standardised windows (n, length)."""
+def faded_spectra(windows: np.ndarray, padded: int = 0) -> np.ndarray:
+    """The one-sided spectra (n, bins) of standardised windows (n, length), zero-padded if shorter."""
+    length = windows.shape[-1]
     # Short fades stop a strong tone leaking from the window's ends into the quiet bands.
-    return fft.rfft(standardise(windows) * np.minimum(1, hann(windows.shape[-1]) * 40))
+    return fft.rfft(standardise(windows) * np.minimum(1, hann(length) * 40), max(length, padded))
 
 
 def prewhiten(windows: np.ndarray, limit: float = 4.0) -> np.ndarray:
