@@ -85,7 +85,7 @@ def draft_manifest(files: list[Path], folder: Path, manifest: Path, defaults: Da
 
 
 def manifest_bytes(rows: list[dict[str, str]]) -> bytes:
-    """CSV that Excel opens with its accents right. A leading space, which the reader drops, disarms formulas."""
+    """CSV that Excel opens rightly. A leading space, which our reader drops, disarms formulas."""
     writer = csv.writer(text := io.StringIO())
     writer.writerow(rows[0])
     writer.writerows([re.sub(r"^(?=[-=+@])", " ", cell) for cell in row.values()] for row in rows)
