@@ -28,7 +28,7 @@ Tree = Any  # an array, or nested dicts and tuples of arrays
 PREDICTION_BATCH = 32
 CHUNK_BYTES = 2**27  # of inputs sent to an accelerator at once
 # XLA's own loops use only half of an AVX-512 register unless told otherwise.
-_compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
 
 
 class Trained(NamedTuple):
@@ -144,7 +144,7 @@ def initial_state(
     return state
 
 
-@partial(_compiled, static_argnums=(0, 1), donate_argnums=2)
+@partial(compiled, static_argnums=(0, 1), donate_argnums=2)
 def train_steps(
     network: nn.Module, multilabel: bool, state: State, batches: Batch, weight_decay: float
 ) -> tuple[State, jax.Array]:
@@ -210,7 +210,7 @@ def _score(logits: Tree, truth: Tree, weights: Tree, multilabel: bool) -> jax.Ar
     return jnp.stack([loss, right.mean()])
 
 
-@partial(_compiled, static_argnums=0)
+@partial(compiled, static_argnums=0)
 def _forward(network: nn.Module, variables: dict[str, Tree], inputs: Tree) -> Tree:
     return network.apply(variables, inputs, train=False)
 
