@@ -1,4 +1,4 @@
-"""The whole workflow with spectrum_linear, over tenfold steps in a recording's length and in the number of files.
+"""The whole workflow with spectrum_linear, over tenfold steps in length and in the number of files.
 
 `peak_mb` is that of the largest job. Planning is timed twice, since only the first time reads the files.
 """

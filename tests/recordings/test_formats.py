@@ -178,6 +178,13 @@ def test_each_variable_gets_its_own_speed_and_a_suffix_names_it(tmp_path):
         read_signal(tmp_path / "99.mat", "BA_time")
 
 
+def test_each_element_of_a_struct_array_gets_its_own_rate(tmp_path):
+    x, other, _ = recording(0)
+    channels = np.array([(x, 12000, 25), (other, 6000, 25)], [("data", "O"), ("fs", "O"), ("rate", "O")])
+    scipy.io.savemat(tmp_path / "a.mat", {"channels": channels})
+    assert read_signal(tmp_path / "a.mat", "data:2").sample_rate_hz == 6000  # 25 Hz is no sample rate
+
+
 def test_a_sheet_of_notes_gives_rate_and_speed(tmp_path):
     x, _, _ = recording(0)
     book = openpyxl.Workbook()

@@ -54,6 +54,7 @@ def test_layouts_in_combination(read, separator, decimal):
 LAYOUTS = {
     "bare column": (rows("{x}"), None, None),
     "bare column with blank lines": (rows("{x}\n"), None, None),
+    "a count above a bare column": ("12000\n" + rows("{x}"), None, None),
     "trailing comma": (rows("{x},"), None, None),
     "one headed column of decimal commas": ("acc\n" + commas(rows("{x}")), None, None),
     "a comma in that column's name": ("Acceleration, g\n" + commas(rows("{x}")), None, None),
@@ -74,6 +75,8 @@ LAYOUTS = {
     "rate column": ("acc,fs\n" + rows("{x},12000"), 12000, None),
     "statements above": ("Sample rate,12000\nRPM,1797\nt,acc\n" + rows("{t:.7f},{x}"), 12000, 1797),
     "statements, no header": ("# Sampling frequency: 25.6 kHz, speed = 900 rpm\n" + rows("{x}"), 25600, 900),
+    "a number before the key": ("Bearing 6205 RPM 1797\nacc\n" + rows("{x}"), None, 1797),
+    "a number in a name": ("Pump,\nacc_100,rpm\n" + rows("{x},1797"), None, 1797),
     "grouped statement": ("Sample rate: 12,000 Hz\nacc\n" + rows("{x}"), 12000, None),
     "aligned with spaces": ("# Time (s) Accel (g)\n" + rows("{t:14.7f} {x:12.5e}"), 12000, None),
     "spaces after commas": ("t, acc\n" + rows("{t:.7f}, {x} "), 12000, None),

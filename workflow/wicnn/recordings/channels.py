@@ -104,10 +104,12 @@ def _listed(names: list[str]) -> str:
 
 def _nearest(values: Mapping[str, float], channel: str, contents: Contents) -> float | None:
     """The value stored closest to the channel (in its struct or group); None if those disagree."""
+    element = channel.partition(":")[2]  # of a struct array: `data:2` goes with `fs:2`
     closeness = {
         name: len(os.path.commonprefix([name, f"{channel}."]))  # noqa: RUF071 (names, not paths)
         for name in values
         if (owner := name.rpartition(".")[0]) == channel or owner not in contents.series
+        if name.partition(":")[2] in ("", element) or "." in element or not element
     }
     best = max(closeness.values(), default=0)
     nearest = [values[name] for name, shared in closeness.items() if shared == best]
@@ -153,5 +155,5 @@ def find_rpm(contents: Contents, found: Mapping[str, Role], channel: str) -> flo
             values = np.abs(values[:: len(values) // _HEAD + 1].astype(float))
             values = values[values > 0]  # some loggers write the speed in the first row only
             if len(values):
-                speeds[name] = float(np.median(values)) * factor
+                speeds[name] = round(float(np.median(values)) * factor, 2)
     return _nearest({name: rpm for name, rpm in speeds.items() if 10 <= rpm < np.inf}, channel, contents)

@@ -64,8 +64,9 @@ def rpm_per_unit(name: str, unit: str = "") -> float | None:
 
 def stated_rate_hz(name: str, value: float) -> float | None:
     """The sample rate that a field such as `fs`, `Sample rate (kHz)` or `dt` gives."""
-    if 1 < value < 1e12 and _is(_RATE, name):
-        return value * max(_HERTZ.get(word, 1.0) for word in _words(name))
+    if _is(_RATE, name):
+        hertz = value * max(_HERTZ.get(word, 1.0) for word in _words(name))
+        return hertz if 100 <= hertz < 1e9 else None  # a lower one is in kHz, or is the shaft's
     if _is(_INTERVAL, name):
         return rate_from_step(value * (seconds_per_unit(name) or 1.0))
     return None

@@ -13,7 +13,7 @@ import pandas as pd
 from wicnn.errors import InputError
 from wicnn.recordings.contents import Contents, Series, join_blocks
 from wicnn.recordings.decoding import open_text
-from wicnn.recordings.formats.text_header import names_and_units, stated_numbers
+from wicnn.recordings.formats.text_header import read_header
 from wicnn.recordings.formats.text_layout import BLANKS, CLOCK, MISSING, Layout, find_layout, split
 from wicnn.recordings.numerals import read_number
 
@@ -43,7 +43,7 @@ def read_table(
     layout = find_layout(lines, decimal)
     if re.search(r"\d", unfinished) and len(split(unfinished, layout.separator)) <= layout.columns[-1]:
         raise InputError("is cut off in the middle of its last line; copy it again, or remove that line")
-    above = lines[: layout.first_row]
+    header = read_header(lines[: layout.first_row], layout)
     blocks = partial(_blocks, reopen, layout)
     all_blocks = cache(lambda: list(blocks()))
     first_block = cache(lambda: [next(blocks())])
@@ -52,8 +52,8 @@ def read_table(
         source = all_blocks() if not large else first_block() if count else blocks()
         return _column(iter(source), column)[:count]
 
-    contents = Contents(numbers=stated_numbers(above, layout.decimal))
-    for column, (name, unit) in zip(layout.columns, names_and_units(above, layout), strict=True):
+    contents = Contents(numbers=header.numbers)
+    for column, name, unit in zip(layout.columns, header.names, header.units, strict=True):
         contents.add_series(
             name, Series(partial(read_column, column), unit="s" if column in layout.clocks else unit)
         )

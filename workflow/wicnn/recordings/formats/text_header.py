@@ -1,37 +1,52 @@
 """What stands above a table of numbers: column names, units, and lines such as `Sample rate: 12 kHz`."""
 
 import re
+from typing import NamedTuple
 
 from wicnn.recordings.formats.text_layout import BLANKS, Layout, is_value, split
 from wicnn.recordings.numerals import readings
 
+# Without rpm, which is as often a column's name.
 _UNIT = re.compile(
-    r"[\[(].*[\])]|[mnuµμ\ufffd]?s|sec(onds?)?|m?g|m?v|volts?|[muµμ]?m/s.{0,2}|rpm|[1ur]/min|hz|pa|counts",
+    r"[\[(].*[\])]|[mnuµμ\ufffd]?s|sec(onds?)?|m?g|m?v|volts?|[muµμ]?m/s.{0,2}|[1ur]/min|hz|pa|counts",
     re.IGNORECASE,
 )
 _STATEMENT = re.compile(
     r"([^\W\d][^:=,;|\t\d]*)[\s:=,;|\"]*"  # the key
     r"(\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)"
-    r"[ \t,;\"]*(k?hz|rpm|1/min|[mnuµμ]?s\b)?",
+    r"[ \t,;\"]*((?:k?hz|rpm|1/min|[mnuµμ]?s)\b(?![\s:=,;]*\d))?",
     re.IGNORECASE,
 )
 
 
-def names_and_units(above: list[str], layout: Layout) -> list[tuple[str, str]]:
-    """A name and a unit for each of the layout's columns. Without a header, the names are 1, 2, 3."""
-    rows = [_cells(line.strip("\n").lstrip("#%"), layout) for line in above if re.search(r"\w", line)]
+class Header(NamedTuple):
+    names: list[str]  # for each of the layout's columns; 1, 2, 3 where the file has none
+    units: list[str]
+    numbers: dict[str, float]  # stated above the names
 
-    def heads_the_table(row: list[str]) -> bool:
-        named = [column for column in layout.columns if row[column]]
+
+def read_header(above: list[str], layout: Layout) -> Header:
+    lines = [line for line in above if re.search(r"\w", line)]
+    rows = [_cells(line.strip("\n").lstrip("#%"), layout) for line in lines[-2:]]
+
+    def named(row: list[str]) -> int:
+        """How many columns the row could name."""
         is_statement = any(map(is_value, row)) and not all(cell.isdigit() for cell in row if cell)
-        return len(named) >= max(1, len(layout.columns) - 1) and not is_statement
+        return 0 if is_statement else sum(bool(row[column]) for column in layout.columns)
 
     names = units = [""] * layout.width
-    if len(rows) > 1 and any(map(_UNIT.fullmatch, rows[-1])) and heads_the_table(rows[-2]):
-        names, units = rows[-2:]
-    elif rows and heads_the_table(rows[-1]):
+    enough = max(1, len(layout.columns) - 1)  # an index may have no name
+    has_units = len(rows) == 2 and any(map(_UNIT.fullmatch, rows[1]))
+    if has_units and named(rows[0]) >= max(enough, named(rows[1])):
+        (names, units), lines = rows, lines[:-2]
+    elif rows and named(rows[-1]) >= enough:
         names = rows[-1]
-    return [(names[column] or str(column + 1), units[column]) for column in layout.columns]
+        lines = lines[:-1] if len(layout.columns) > 1 else lines  # any line could head a single column
+    return Header(
+        [names[column] or str(column + 1) for column in layout.columns],
+        [units[column] for column in layout.columns],
+        stated_numbers(lines, layout.decimal),
+    )
 
 
 def _cells(line: str, layout: Layout) -> list[str]:

@@ -50,6 +50,8 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
     counted = [str(number) for number in range(len(rows[0]))]
     if len(counted) > 1 and rows[0] in (counted, ["", *counted[:-1]]):
         first_row = 1  # pandas heads unnamed columns 0, 1, 2
+    if _is_a_count(rows[first_row], last_rows):
+        first_row += 1
 
     data = [row for row in rows[first_row:] if any(row)]
     width = Counter(map(len, last_rows)).most_common(1)[0][0]
@@ -111,6 +113,12 @@ def _is_data(row: list[str], dense: list[int]) -> bool:
         for cell in cells
     ]
     return any(numeric) and (numeric[0] or sum(numeric) > len(numeric) / 2) and 2 * sum(numeric) >= len(dense)
+
+
+def _is_a_count(row: list[str], others: list[list[str]]) -> bool:
+    """Some loggers put the number of samples, or their rate, alone above a single column."""
+    sizes = [abs(value) for other in others for value in readings(other[0]).values()]
+    return len(row) == 1 and row[0].isdecimal() and 0 < 100 * max(sizes, default=0) < float(row[0])
 
 
 def _certain_marks(cells: list[str]) -> Counter[str]:
