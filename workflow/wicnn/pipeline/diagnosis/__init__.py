@@ -1,0 +1,1 @@
+"""A verdict on one recording, from the bearing's geometry or from a trained model."""

@@ -1,0 +1,94 @@
+"""Fit the calibration on simulated machines: `python -m wicnn.pipeline.diagnosis.calibrate OUTPUT.json`."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from tqdm import tqdm
+
+from wicnn.files import write_json
+from wicnn.pipeline.diagnosis.calibration import (
+    FORMAT_VERSION,
+    Calibration,
+    features,
+    kind,
+    normal_features,
+    sigmoid,
+)
+from wicnn.pipeline.diagnosis.evidence import OTHER
+from wicnn.pipeline.diagnosis.result import NORMAL
+from wicnn.pipeline.diagnosis.segments import Segment, examine, obstacle
+from wicnn.pipeline.diagnosis.trials import draw_trial
+from wicnn.pipeline.diagnosis.verdict import decide, likeliest_fault
+
+TRIALS = 2400  # seeds from 0; scores are measured on later ones
+Examined = tuple[tuple[str, ...], Segment]  # a trial's true faults, and what was seen in it
+
+
+def examine_trials(count: int) -> list[Examined]:
+    examined = []
+    for seed in tqdm(range(count), unit="machine", disable=None):
+        trial = draw_trial(seed)
+        conditions = (trial.sample_rate_hz, trial.stated_rpm, trial.orders)
+        if not obstacle(len(trial.samples), *conditions):
+            examined += [(trial.faults, segment) for segment in examine(trial.samples, *conditions)]
+    return examined
+
+
+def fit(examined: Sequence[Examined]) -> Calibration:
+    named = [
+        (candidate, candidate.part in faults)
+        for faults, segment in examined
+        for candidate in segment.evidence.candidates
+        if candidate.part != OTHER and not candidate.doubt
+    ]
+    measured = np.array([features(candidate) for candidate, _ in named])
+    kinds = np.array([kind(candidate) for candidate, _ in named])
+
+    def unpack(numbers: np.ndarray, normal: Sequence[float] = (0, 0, 0)) -> Calibration:
+        values = numbers.tolist()
+        return Calibration(values[:4], values[4:8], values[8:], normal)
+
+    numbers = _most_likely(
+        lambda numbers: unpack(numbers).fault_probability(measured, kinds),
+        [damaged for _, damaged in named],
+        start=[2, 2, 2, 2, 2, 1, 0, -3, 3, 3, 3],
+    )
+    faults_only = unpack(numbers)
+    cleared = [(faults, seen) for faults, seen in examined if decide([seen], faults_only).label == NORMAL]
+    keenness = np.array(
+        [
+            normal_features(seen.evidence.noise_depth, likeliest_fault([seen], faults_only))
+            for _, seen in cleared
+        ]
+    )
+    normal = _most_likely(lambda weights: sigmoid(keenness @ weights), [not f for f, _ in cleared], [0, 0, 0])
+    return unpack(numbers.round(3), normal.round(3).tolist())
+
+
+def _most_likely(
+    probability: Callable[[np.ndarray], np.ndarray], truths: Sequence[bool], start: Sequence[float]
+) -> np.ndarray:
+    def loss(numbers: np.ndarray) -> float:
+        predicted = probability(numbers)
+        # A weak prior keeps a test that no trial happened to fail from becoming a cliff.
+        prior = np.sum((numbers - start) ** 2) / 50
+        return prior - np.log(np.where(truths, predicted, 1 - predicted) + 1e-9).sum()
+
+    return minimize(loss, np.array(start, float)).x
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--trials", type=int, default=TRIALS)
+    arguments = parser.parse_args()
+    calibration = fit(examine_trials(arguments.trials))
+    header = {"version": FORMAT_VERSION, "simulated_trials": arguments.trials}
+    write_json(arguments.output, header | calibration._asdict())
+
+
+if __name__ == "__main__":
+    main()

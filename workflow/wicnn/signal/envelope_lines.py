@@ -1,0 +1,132 @@
+"""Lines in finely resolved envelope spectra: how sure each is, and how deeply it modulates its band."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wicnn.signal.orders import (
+    OVERSAMPLING,
+    STOP_BAND,
+    TINY,
+    Band,
+    band_envelope,
+    faded_spectra,
+    local_floor,
+    modulation_power,
+    standardise,
+)
+
+# A resonance's width grows with its frequency: (octaves wide, octaves between neighbours).
+_BAND_SHAPES = ((2, 1), (1, 0.5), (0.5, 0.25))
+_OCTAVES = 7
+_NEIGHBOURS = 9  # a tone is part of a comb if most of this many stretches around it have one as high
+_DITHER = 1e-3  # some noise under a noiseless signal, whose rounding errors would otherwise count as lines
+_DYNAMIC_RANGE = 1e-3  # further under an envelope's strongest line lie that line's skirts and aliases
+_DEPTH_PER_AMPLITUDE = 2 * OVERSAMPLING / (1 - 1 / math.pi)  # undoes the scaling of `modulation_power`
+
+
+class LineSpectra(NamedTuple):
+    """A spectrum for each band. A cell, 1 / `revolutions` orders, is the finest that can be resolved."""
+
+    ratio: np.ndarray  # (bands, bins): power over the local floor
+    floor: np.ndarray  # (bands, bins): as a squared depth of modulation
+    revolutions: float
+
+    @property
+    def orders(self) -> np.ndarray:
+        return np.arange(self.ratio.shape[-1]) / (OVERSAMPLING * self.revolutions)
+
+    def band(self, index: int) -> "LineSpectra":
+        return LineSpectra(self.ratio[index], self.floor[index], self.revolutions)
+
+
+def resonance_bands(narrowest: float) -> list[Band]:
+    """The whole spectrum and overlapping parts of it, at least `narrowest` wide (a fraction of Nyquist)."""
+    bands = [(0.0, 1.0)]
+    for octaves, step in _BAND_SHAPES:
+        bands += [(high / 2**octaves, high) for high in (0.5 ** np.arange(0, _OCTAVES, step)).tolist()]
+    return [(low, high) for low, high in bands if high - low >= narrowest]
+
+
+def whiten_sparing_combs(samples: np.ndarray, spacing: int) -> np.ndarray:
+    """The flattened one-sided spectrum, without lone tones but with combs at most `spacing` bins apart.
+
+    Gear, mains and inverter tones beat in the envelope and must go. But very regular impacts are tones
+    too, which plain pre-whitening would erase; they differ in filling every stretch of `spacing` bins.
+    """
+    dither = _DITHER * np.random.default_rng(0).random(len(samples), np.float32)
+    spectrum = faded_spectra(standardise(samples) + dither)
+    power = spectrum.real**2 + spectrum.imag**2
+    floor = local_floor(power, max(32, min(len(power) // 64, 4 * spacing))) + STOP_BAND * len(samples)
+    peaks = np.maximum.reduceat(power / floor, np.arange(0, len(power), spacing))
+    limit = np.repeat(local_floor(peaks, _NEIGHBOURS), spacing)[: len(power)]
+    return spectrum / np.sqrt(np.maximum(floor * (1 + limit / spacing), power / (limit + TINY)))
+
+
+def envelope_spectra(
+    samples: np.ndarray, revolutions: float, fastest_impacts: float, max_order: float, bands: Sequence[Band]
+) -> LineSpectra:
+    """The spectra of the whitened bands' envelopes, for samples (length,) that span `revolutions` turns."""
+    spectrum = whiten_sparing_combs(samples, math.ceil(fastest_impacts * revolutions))
+    cycles = math.ceil(max_order * revolutions)
+    envelopes = (band_envelope(spectrum, band, cycles) for band in bands)
+    power = np.stack([modulation_power(each, cycles) / (each.mean() ** 2 + TINY) for each in envelopes])
+    return _over_floor(power * _DEPTH_PER_AMPLITUDE**2, revolutions, _DYNAMIC_RANGE)
+
+
+def plain_spectrum(samples: np.ndarray, revolutions: float, max_order: float) -> LineSpectra:
+    """The spectrum of the samples themselves, on the same axis, as one band."""
+    power = modulation_power(standardise(samples), math.ceil(max_order * revolutions))
+    return _over_floor(power[None], revolutions, 0)
+
+
+def _over_floor(power: np.ndarray, revolutions: float, dynamic_range: float) -> LineSpectra:
+    floor = local_floor(power, OVERSAMPLING * max(48, round(1.5 * revolutions)))
+    # Below half an order, a slow change of level would pass for the strongest line.
+    strongest = power[:, round(OVERSAMPLING * revolutions / 2) :].max(axis=-1, keepdims=True)
+    floor = np.maximum(floor, dynamic_range * strongest + TINY)
+    return LineSpectra(power / floor, floor, revolutions)
+
+
+def mean_ratio(spectra: LineSpectra, orders: np.ndarray, smear: float) -> tuple[np.ndarray, np.ndarray]:
+    """The mean ratio (..., *orders.shape) within the fraction ± `smear` of each order, and its cell count.
+
+    Slip and a wandering speed widen a line in proportion to its order. Off the axis the ratio is 1.
+    """
+    bins = spectra.ratio.shape[-1]
+    centres = np.abs(orders) * OVERSAMPLING * spectra.revolutions
+    reach = np.maximum(0.5, centres * smear)
+    first = np.clip(np.ceil(centres - reach), 1, bins - 1).astype(int)
+    last = np.clip(np.floor(centres + reach), first, bins - 1).astype(int)
+    totals = np.cumsum(spectra.ratio, axis=-1, dtype=np.float64)
+    count = last - first + 1
+    mean = (totals[..., last] - totals[..., first - 1]) / count
+    return np.where(centres < bins, mean, 1).astype(np.float32), np.maximum(1, count / OVERSAMPLING)
+
+
+def line_evidence(spectra: LineSpectra, orders: np.ndarray, smear: float) -> np.ndarray:
+    """The log likelihood ratio of a line against noise, whose mean over K cells is Gamma(K) / K."""
+    ratio, cells = mean_ratio(spectra, orders, smear)
+    ratio = np.maximum(ratio, 1)
+    return cells.astype(np.float32) * (ratio - 1 - np.log(ratio))
+
+
+def squared_depths(band: LineSpectra, orders: np.ndarray, smear: float) -> np.ndarray:
+    """The square of each line's depth of modulation, above the floor, in one band."""
+    ratio, cells = mean_ratio(band, orders, smear)
+    return np.maximum(ratio - 1, 0) * cells * np.interp(orders, band.orders, band.floor)
+
+
+def strongest_line(spectra: LineSpectra, low: float, high: float) -> tuple[float, float]:
+    """The order, interpolated between bins, and the ratio of the highest peak of any band in a range."""
+    per_order = OVERSAMPLING * spectra.revolutions
+    first, last = max(1, round(low * per_order)), round(high * per_order)
+    inside = spectra.ratio[:, first : last + 1]
+    band, offset = np.unravel_index(inside.argmax(), inside.shape)
+    left, middle, right = np.log(spectra.ratio[band, first + offset - 1 : first + offset + 2] + TINY)
+    if middle <= max(left, right):  # the flank of something outside the range
+        return (low + high) / 2, 0.0
+    shift = (left - right) / (2 * (left - 2 * middle + right))
+    return float(first + offset + shift) / per_order, math.exp(middle)
