@@ -25,7 +25,7 @@ def fold(text: str) -> str:
 
 def _words(name: str) -> list[str]:
     """The words of a nested name's last part: `rig.shaftSpeed (rpm)` gives shaft, speed, rpm."""
-    last = re.split(r"\.(?=\w)", name)[-1]
+    last = re.sub(r":\d+$", "", re.split(r"\.(?=\w)", name)[-1])
     last = last.replace("\ufffds", "us")  # the µ of a Windows code page
     return re.findall(r"[^\W\d_]+|\d+", fold(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", last)))
 
