@@ -21,9 +21,13 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="wicnn", description="Diagnose rolling-bearing faults from vibration.")
+    parser = argparse.ArgumentParser(
+        prog="wicnn", description="Diagnose rolling-bearing faults from vibration."
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    parsers = {name: commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()}
+    parsers = {
+        name: commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()
+    }
     name = parser.parse_args(words[:1]).command if not words or words[0] not in COMMANDS else words[0]
     command = importlib.import_module(f"wicnn.cli.{name}")
     command.configure(parsers[name])

@@ -1,0 +1,22 @@
+"""wicnn: from bearing recordings to tables, MLflow runs and a report.
+
+snakemake --cores 64                              every experiment in config/config.yaml
+snakemake --cores 2 results/table3/summary.csv    one experiment
+"""
+
+
+include: "rules/common.smk"  # plan the grid from config
+include: "rules/fetch.smk"  # download, decode and check recordings
+include: "rules/enhance.smk"  # tune stochastic resonance
+include: "rules/windows.smk"  # search the window length
+include: "rules/tensors.smk"  # encode windows
+include: "rules/train.smk"  # train and score networks
+include: "rules/summarise.smk"  # tables and the split audit
+include: "rules/report.smk"  # the report, and MLflow
+
+
+rule all:
+    default_target: True
+    input:
+        SUMMARIES,
+        REPORT,

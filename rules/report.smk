@@ -1,0 +1,7 @@
+rule report:
+    input:
+        SUMMARIES,
+    output:
+        REPORT,
+    shell:
+        "touch {output:q}"

@@ -1,0 +1,38 @@
+rule index:
+    """List an experiment's runs up front, so that each can be published as it finishes."""
+    output:
+        f"{RESULTS}/{{experiment}}/index.json",
+    log:
+        f"{LOGS}/index/{{experiment}}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    priority: 3
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        fingerprint=lambda wildcards: grid.fingerprint(wildcards.experiment),
+    shell:
+        "{LAUNCH} index/{wildcards.experiment:q} 2>&1 | tee {log:q} >&2"
+
+
+rule summarise:
+    """An experiment's scores, paired differences and split audit."""
+    input:
+        rules.index.output,
+        lambda wildcards: grid.last_jobs(wildcards.experiment),
+    output:
+        [f"{RESULTS}/{{experiment}}/{table}.csv" for table in ("summary", "runs", "comparisons", "audit")],
+    log:
+        f"{LOGS}/summarise/{{experiment}}.log",
+    conda:
+        ENVIRONMENT
+    priority: 3
+    threads: 1
+    resources:
+        mem_mb=2000,
+    params:
+        fingerprint=lambda wildcards: grid.fingerprint(wildcards.experiment),
+    shell:
+        "{LAUNCH} summarise/{wildcards.experiment:q} 2>&1 | tee {log:q} >&2"

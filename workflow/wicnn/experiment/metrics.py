@@ -1,0 +1,51 @@
+"""Scores from an indicator matrix of the truth and a matrix of probabilities, both (windows, classes)."""
+
+import numpy as np
+
+METRICS = ("accuracy", "macro_precision", "macro_recall", "macro_f1", "macro_auroc")
+
+
+def decide(probabilities: np.ndarray, multilabel: bool) -> np.ndarray:
+    if multilabel:
+        return probabilities > 0.5
+    return np.arange(probabilities.shape[1]) == probabilities.argmax(axis=1)[:, None]
+
+
+def accuracy(truth: np.ndarray, decided: np.ndarray, balanced: bool) -> float:
+    """The share of windows with every label right; `balanced` weighs each true class equally."""
+    right = (decided == truth.astype(bool)).all(axis=1)
+    if not balanced:
+        return float(right.mean())
+    _, which = np.unique(truth, axis=0, return_inverse=True)
+    return float(np.mean(np.bincount(which.ravel(), right) / np.bincount(which.ravel())))
+
+
+def metrics(
+    truth: np.ndarray, probabilities: np.ndarray, multilabel: bool, balanced: bool
+) -> dict[str, float]:
+    """Macro means cover the classes that occur in the truth. AUROC is left out if no class has both answers."""
+    truth, decided = truth.astype(bool), decide(probabilities, multilabel)
+    hits, claimed, actual = (counted.sum(axis=0) for counted in (truth & decided, decided, truth))
+    present = actual > 0
+    scores = {"accuracy": accuracy(truth, decided, balanced)}
+    if present.any():
+        scores["macro_precision"] = float(np.mean(hits[present] / np.maximum(claimed[present], 1)))
+        scores["macro_recall"] = float(np.mean(hits[present] / actual[present]))
+        scores["macro_f1"] = float(np.mean(2 * hits[present] / (claimed + actual)[present]))
+    if areas := [
+        _auroc(truth[:, c], probabilities[:, c]) for c in np.flatnonzero(present & (actual < len(truth)))
+    ]:
+        scores["macro_auroc"] = float(np.mean(areas))
+    return scores
+
+
+def confusion(truth: np.ndarray, decided: np.ndarray) -> list[list[int]]:
+    """Rows are true classes, columns predicted ones."""
+    return (truth.astype(int).T @ decided.astype(int)).tolist()
+
+
+def _auroc(positive: np.ndarray, scores: np.ndarray) -> float:
+    """The chance that a positive outranks a negative, ties counting half."""
+    negatives = np.sort(scores[~positive])
+    below = sum(np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    return float(np.mean(below) / (2 * len(negatives)))

@@ -1,0 +1,69 @@
+"""A study as config describes it. `config/README.md` explains each key."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+
+from wicnn.recordings.settings import DatasetSettings
+from wicnn.schema import Settings
+
+
+def _as_list(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _split_at_commas(value: Any) -> Any:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else _as_list(value)
+
+
+Names = Annotated[list[str], BeforeValidator(_split_at_commas)]
+# Column → the values to keep. `null` clears an inherited selection.
+Selection = Annotated[
+    dict[str, Annotated[list[str], BeforeValidator(_as_list)]], BeforeValidator(lambda value: value or {})
+]
+SplitKind = Literal["auto", "bearing", "recording", "time", "random", "dataset", "sensor_ends"]
+
+
+class Block(Settings):
+    """What to run. An experiment is one; its `tasks` and `rows` each override some of its keys."""
+
+    dataset: Names = Field(default_factory=list)
+    where: Selection = Field(default_factory=dict)
+    label: str = "label"
+    multilabel: Names = Field(default_factory=list)
+    balanced: bool = False
+    resample_hz: PositiveFloat | None = None
+
+    split: SplitKind = "auto"
+    holdout: float = Field(0.2, gt=0, lt=1)
+    draws: PositiveInt = 1
+    split_seed: int = Field(0, ge=0)
+    train_on: Selection = Field(default_factory=dict)
+    evaluate: str | None = None
+
+    noise_db: Annotated[list[Annotated[float, Field(ge=-60, le=100)]], BeforeValidator(_as_list)] = Field(
+        default_factory=list
+    )
+    train_with_noise: bool = False
+    noise_seed: int = Field(0, ge=0)
+
+    methods: Names = Field(default_factory=list)
+    variant: str = Field("default", min_length=1)
+    pipeline: dict[str, Any] = Field(default_factory=dict)
+    max_seeds: PositiveInt | None = None
+    max_splits: PositiveInt | None = None
+
+
+class Experiment(Block):
+    description: str = ""
+    tasks: list[Block] = Field(default_factory=lambda: [Block()], min_length=1)
+    rows: list[Block] = Field(default_factory=lambda: [Block()], min_length=1)
+
+
+class Study(Settings):
+    seeds: int = Field(ge=1, le=1000)
+    methods: Names | None = None
+    results: str = Field(min_length=1)
+    datasets: dict[str, DatasetSettings]
+    pipelines: dict[str, dict[str, Any]]
+    experiments: dict[str, Experiment] = Field(min_length=1)

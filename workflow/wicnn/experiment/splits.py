@@ -1,0 +1,176 @@
+"""Which raw samples train and which evaluate. Nothing has touched the samples when they are divided."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from wicnn.errors import InputError
+from wicnn.experiment.selection import classes_of, column, describe, matches, name_from
+from wicnn.experiment.settings import Block
+from wicnn.recordings.entry import Entry
+
+RANDOM_PIECES = 20
+
+
+class Part(NamedTuple):
+    entry: Entry
+    start: int
+    stop: int
+    noise_db: float | None = None
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str
+    kind: str
+    train: list[Part]
+    evaluations: dict[str, list[Part]]
+    validation: str | None = None  # the evaluation held out of the training condition
+
+
+def make_splits(entries: Sequence[Entry], block: Block) -> list[Split]:
+    if block.split == "dataset":
+        splits = list(_leave_one_dataset_out(entries))
+    elif block.split == "sensor_ends":
+        splits = list(_sensor_ends(entries, block))
+    else:
+        splits = [_hold_out(entries, block, draw) for draw in range(block.draws)]
+    return [noisy for split in splits[: block.max_splits] for noisy in _with_noise(split, block)]
+
+
+def whole(entries: Sequence[Entry]) -> list[Part]:
+    return [Part(entry, 0, entry.n_samples) for entry in entries]
+
+
+def recording_of(entry: Entry) -> Hashable:
+    """Channels of one file were recorded together, so they count as one recording."""
+    return entry.dataset, entry.columns["file"]
+
+
+def bearing_of(entry: Entry) -> Hashable | None:
+    return (entry.dataset, entry.columns["bearing_id"]) if entry.columns.get("bearing_id") else None
+
+
+def _hold_out(entries: Sequence[Entry], block: Block, draw: int) -> Split:
+    """Divide the training condition; every other condition is an evaluation of whole recordings."""
+    training, others = [], defaultdict(list)
+    template = block.evaluate or "_".join(f"{{{name}}}{name}" for name in block.train_on)
+    for entry in entries:
+        if matches(entry, block.train_on):
+            training.append(entry)
+        else:
+            others[name_from(template, entry)].append(entry)
+    if not training:
+        raise InputError(
+            f"train_on: no recording has {describe(block.train_on)}. Check it against the manifest."
+        )
+    if clash := {"train", "validation"} & set(others):
+        raise InputError(f"evaluate: the name {clash.pop()!r} is taken. Choose another.")
+
+    for kind in ("bearing", "recording", "time") if block.split == "auto" else (block.split,):
+        rng = random.Random(f"{block.split_seed}/{draw}")
+        if kind in ("time", "random"):
+            train, validation = _by_time(training, block.holdout, rng if kind == "random" else None)
+            break
+        train, validation = _by_group(training, block, bearing_of if kind == "bearing" else recording_of, rng)
+        if validation:
+            break
+    else:
+        column_hint = " named in the `bearing_id` column" if kind == "bearing" else ""
+        raise InputError(
+            f"split: {kind} needs two {kind}s of every class{column_hint}. Add some, or use `auto`."
+        )
+    name = ",".join(filter(None, [describe(block.train_on), f"draw={draw}" if block.draws > 1 else ""]))
+    evaluations = {"validation": validation} | {name: whole(group) for name, group in others.items()}
+    return Split(name or kind, kind, train, evaluations, "validation")
+
+
+def _by_time(
+    entries: Sequence[Entry], holdout: float, rng: random.Random | None
+) -> tuple[list[Part], list[Part]]:
+    """The end of each recording is held out or, with `rng`, pieces from all over it."""
+    train, validation = [], []
+    held = rng.sample(range(RANDOM_PIECES), max(1, int(holdout * RANDOM_PIECES))) if rng else [1]
+    edges = [i / RANDOM_PIECES for i in range(RANDOM_PIECES + 1)] if rng else [0, 1 - holdout, 1]
+    for entry in entries:
+        for piece in range(len(edges) - 1):
+            start, stop = (round(edge * entry.n_samples) for edge in edges[piece : piece + 2])
+            (validation if piece in held else train).append(Part(entry, start, stop))
+    return train, validation
+
+
+def _by_group(
+    entries: Sequence[Entry], block: Block, group_of: Callable[[Entry], Hashable | None], rng: random.Random
+) -> tuple[list[Part], list[Part]]:
+    """Hold out whole groups, leaving every class on both sides; no validation parts if that is impossible."""
+    classes: dict[Hashable, set[frozenset[str]]] = defaultdict(set)
+    for entry in entries:
+        classes[group_of(entry)].add(frozenset(classes_of(entry, block)))
+    total = Counter(name for names in classes.values() for name in names)
+    held: set[Hashable] = set()
+    taken: Counter[frozenset[str]] = Counter()
+    for group in rng.sample(list(classes), len(classes)):
+        wanted = any(taken[name] < max(1, round(block.holdout * total[name])) for name in classes[group])
+        if wanted and all(taken[name] + 1 < total[name] for name in classes[group]):
+            held.add(group)
+            taken.update(classes[group])
+    if None in classes or set(+taken) != set(total):
+        return whole(entries), []
+    train, validation = ([e for e in entries if (group_of(e) in held) == side] for side in (False, True))
+    return whole(train), whole(validation)
+
+
+def _leave_one_dataset_out(entries: Sequence[Entry]) -> Iterator[Split]:
+    names = list(dict.fromkeys(entry.dataset for entry in entries))
+    if len(names) < 2:
+        raise InputError("split: dataset needs at least two datasets. List them under `dataset`.")
+    for name in names:
+        train, test = ([e for e in entries if (e.dataset == name) == side] for side in (False, True))
+        yield Split(f"without_{name}", "dataset", whole(train), {name: whole(test)})
+
+
+def _sensor_ends(entries: Sequence[Entry], block: Block) -> Iterator[Split]:
+    """The unseen-bearing protocol of Vieira et al. (arXiv 2509.22267), for a rig with a sensor at each end.
+
+    One size of each (end, fault) goes to test. The sensor far from the fault supplies the healthy signals:
+    one end's in training, the other's in the test, so that no healthy bearing is on both sides either.
+    """
+    sizes = defaultdict(set)
+    for entry in entries:
+        sizes[column(entry, "faulty_end"), column(entry, "file_fault")].add(column(entry, "size_mil"))
+    for draw in range(block.draws):
+        rng = random.Random(f"{block.split_seed}/{draw}")
+        tested = {fault: rng.choice(sorted(options)) for fault, options in sorted(sizes.items())}
+        for healthy_end in sorted({end for end, _ in sizes}):
+            train, test = [], []
+            for entry in entries:
+                sensor, end = column(entry, "sensor"), column(entry, "faulty_end")
+                held = tested[end, column(entry, "file_fault")] == column(entry, "size_mil")
+                if sensor == end or (sensor == healthy_end) != held:
+                    (test if held else train).append(entry)
+            yield Split(f"draw={draw},healthy={healthy_end}", "bearing", whole(train), {"test": whole(test)})
+
+
+def _with_noise(split: Split, block: Block) -> Iterator[Split]:
+    def noisy(parts: list[Part], level: float) -> list[Part]:
+        return [part._replace(noise_db=level) for part in parts]
+
+    def evaluations(level: float) -> dict[str, list[Part]]:
+        return {
+            f"{level:g}db" + ("" if name == split.validation else f"_{name}"): noisy(parts, level)
+            for name, parts in split.evaluations.items()
+        }
+
+    if not block.train_with_noise:
+        every_level = {name: parts for level in block.noise_db for name, parts in evaluations(level).items()}
+        yield replace(split, evaluations=split.evaluations | every_level)
+        return
+    if not block.noise_db:
+        raise InputError("train_with_noise: needs a level. Set `noise_db`.")
+    for level in block.noise_db:
+        validation = f"{level:g}db" if split.validation else None
+        yield Split(
+            f"{split.name},{level:g}db", split.kind, noisy(split.train, level), evaluations(level), validation
+        )

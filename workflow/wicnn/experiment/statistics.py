@@ -1,0 +1,59 @@
+"""Summaries over runs, and paired intervals for the differences between methods."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from wicnn.experiment.metrics import METRICS
+
+ROW = ["dataset", "method", "variant"]
+COMPARISON = ["dataset", "evaluation", "metric", "method", "variant", "against_method", "against_variant"]
+INTERVAL = ["covers", "n", "difference", "low", "high"]
+
+
+def summarise(runs: pd.DataFrame) -> pd.DataFrame:
+    scores = runs.melt([*ROW, "evaluation"], [name for name in METRICS if name in runs], "metric").dropna()
+    grouped = scores.groupby([*ROW, "evaluation", "metric"], sort=False)["value"]
+    return grouped.agg(n="count", mean="mean", std="std", min="min", max="max").reset_index()
+
+
+def paired_interval(differences: np.ndarray) -> tuple[float, float, float]:
+    """The mean and its 95% Student interval."""
+    n, mean = len(differences), float(np.mean(differences))
+    half = stdtrit(n - 1, 0.975) * np.std(differences, ddof=1) / np.sqrt(n)
+    return mean, mean - half, mean + half
+
+
+def comparisons(runs: pd.DataFrame, recordings: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Every pair of rows, paired by run and, for accuracy, again by evaluated recording.
+
+    `covers` says what varies between the pairs, and so what the interval speaks for.
+    """
+    found = [
+        *_compare(runs, ["split", "seed"], metric),
+        *_compare(recordings, ["recording"], "accuracy"),
+    ]
+    return pd.DataFrame(found, columns=COMPARISON + INTERVAL)
+
+
+def _compare(scores: pd.DataFrame, pairing: list[str], metric: str) -> Iterator[list[Any]]:
+    for (dataset, evaluation), group in scores[scores.evaluation != "train"].groupby(
+        ["dataset", "evaluation"], sort=False
+    ):
+        table = group.pivot_table(metric, pairing, ["method", "variant"], sort=False)
+        values, units = table.to_numpy(), table.index.to_frame().to_numpy().T
+        for first, second in combinations(range(values.shape[1]), 2):
+            differences = values[:, second] - values[:, first]
+            paired = ~np.isnan(differences)
+            if paired.sum() > 1:
+                covers = " and ".join(
+                    f"{name}s"
+                    for name, unit in zip(pairing, units, strict=True)
+                    if len(set(unit[paired])) > 1
+                )
+                names = [dataset, evaluation, metric, *table.columns[second], *table.columns[first]]
+                yield [*names, covers, int(paired.sum()), *paired_interval(differences[paired])]

@@ -1,0 +1,15 @@
+"""Which wicnn this is, and where its workflow lies: in the wheel, or around the package in a checkout."""
+
+import hashlib
+from pathlib import Path
+
+VERSION = "0.1.0"
+PACKAGE = Path(__file__).parent
+WORKFLOW = PACKAGE / "packaged" if (PACKAGE / "packaged").is_dir() else PACKAGE.parents[1]
+BUILT_IN_CONFIG = WORKFLOW / "config" / "config.yaml"
+
+
+def code_version() -> str:
+    """The release, and a digest of the source as it is now."""
+    sources = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))))
+    return f"{VERSION}+{sources.hexdigest()[:12]}"
