@@ -4,13 +4,23 @@ import math
 
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from wicnn.errors import InputError
-from wicnn.models.comb_scores import LOGITS_PER_SCORE, Inputs, comb_scores, line_score, lines_were_read
+from wicnn.models.comb_scores import (
+    HARMONIC_WEIGHTS,
+    LOGITS_PER_SCORE,
+    Inputs,
+    comb_scores,
+    line_score,
+    lines_were_read,
+)
 from wicnn.models.fault_names import named_faults
 from wicnn.models.order_settings import EnvelopeRuleSettings
 from wicnn.models.targets import Targets
+
+NOISE_SCORE = 0.4
 
 
 class EnvelopeRule(nn.Module):
@@ -20,7 +30,9 @@ class EnvelopeRule(nn.Module):
     threshold_db: float
 
     def __call__(self, inputs: Inputs, train: bool) -> tuple[jax.Array, jax.Array]:
-        scores = comb_scores(inputs["lines"])
+        cage = line_score(jnp.maximum(inputs["modulation"][:, 0], 0).mean(axis=1)) @ HARMONIC_WEIGHTS
+        # A damaged ball circles with the cage, whose lines often show more clearly than its own.
+        scores = comb_scores(inputs["lines"]).at[:, 2].add(0.5 * (cage - NOISE_SCORE))
         odds = LOGITS_PER_SCORE * (scores - line_score(self.threshold_db * math.log(10) / 10))
         return lines_were_read(inputs) * odds @ np.array(self.faults, np.float32).T, scores
 

@@ -21,7 +21,7 @@ from wicnn.models.order_settings import OrderNetSettings
 from wicnn.models.targets import Targets
 
 SCORE_SPREAD = 0.2  # between machines: training must not draw a finer line than this
-DETECTOR_SHARE = 0.5  # of its logits, beside the expert's, which has seen the same lines
+DETECTOR_SHARE = 0.25  # of its logits, beside the expert's, which has seen the same lines
 DRIFT_WAVES = np.arange(1, 12)[:, None]  # half periods across the spectrum
 
 
@@ -102,7 +102,8 @@ class OrderNet(nn.Module):
 
 def _features(inputs: Inputs) -> jax.Array:
     """(n, features), with each mean band and best band merged, and the spectrum last."""
-    parts = [0.35 * (inputs[name][:, :, ::2] + inputs[name][:, :, 1::2]) for name in ("lines", "modulation")]
+    # The lines are scaled down, because they change more with speed than the resonances do.
+    parts = [0.2 * (inputs[name][:, :, ::2] + inputs[name][:, :, 1::2]) for name in ("lines", "modulation")]
     if "spectrum" in inputs:
         parts.append(inputs["spectrum"] - inputs["spectrum"].mean(axis=1, keepdims=True))
     return jnp.concatenate([part.reshape(len(part), -1) for part in parts], axis=1)

@@ -21,12 +21,12 @@ class OrderNetSettings(Settings):
 
     kind: Literal["order_net"] = "order_net"
     hidden: int = Field(64, ge=1, le=4096, description="units of the expert")
-    drift: float = Field(0.7, ge=0, le=10, description="spread of smooth changes to the training spectra")
-    jitter: float = Field(0.6, ge=0, le=10, description="spread of the noise on each input of the expert")
+    drift: float = Field(1.2, ge=0, le=10, description="spread of smooth changes to the training spectra")
+    jitter: float = Field(0.8, ge=0, le=10, description="spread of the noise on each input of the expert")
 
 
 class EnvelopeRuleSettings(Settings):
     """Classical envelope analysis, with nothing to train."""
 
     kind: Literal["envelope_rule"] = "envelope_rule"
-    threshold_db: float = Field(3.5, gt=0, le=60, description="typical height of a fault's harmonics")
+    threshold_db: float = Field(4.0, gt=0, le=60, description="typical height of a fault's harmonics")
