@@ -36,7 +36,7 @@ if workflow.is_main_process:
     for method in sorted(grid.grid.left_out):
         logger.info(f"Leaving out {method}: it needs the gpu profile.")
     if not workflow.dryrun:
-        grid.write_plan()
+        grid.grid.write_plan()
 
 
 wildcard_constraints:
@@ -51,3 +51,7 @@ def needs(stage):
 
 def memory(stage):
     return lambda wildcards: grid.memory_mb(f"{stage}/{wildcards.key}")
+
+
+def gpu_share(stage):
+    return lambda wildcards: grid.gpu_jobs(f"{stage}/{wildcards.key}")

@@ -12,7 +12,7 @@ rule index:
     resources:
         mem_mb=500,
     params:
-        fingerprint=lambda wildcards: grid.fingerprint(wildcards.experiment),
+        digest=lambda wildcards: grid.tables_digest(wildcards.experiment),
     shell:
         "{LAUNCH} index/{wildcards.experiment:q} 2>&1 | tee {log:q} >&2"
 
@@ -33,6 +33,6 @@ rule summarise:
     resources:
         mem_mb=2000,
     params:
-        fingerprint=lambda wildcards: grid.fingerprint(wildcards.experiment),
+        digest=lambda wildcards: grid.tables_digest(wildcards.experiment),
     shell:
         "{LAUNCH} summarise/{wildcards.experiment:q} 2>&1 | tee {log:q} >&2"

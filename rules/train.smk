@@ -11,7 +11,7 @@ rule train:
     threads: 1
     resources:
         mem_mb=memory("train"),
-        gpu_jobs=1,
+        gpu_jobs=gpu_share("train"),
     shell:
         "{LAUNCH} train/{wildcards.key} {DEVICE} 2>&1 | tee {log:q} >&2"
 
@@ -30,7 +30,7 @@ rule score:
     threads: 1
     resources:
         mem_mb=memory("score"),
-        gpu_jobs=1,
+        gpu_jobs=gpu_share("score"),
     shell:
         "{LAUNCH} score/{wildcards.key} {DEVICE} 2>&1 | tee {log:q} >&2"
 
@@ -48,6 +48,6 @@ rule shard:
     threads: 1
     resources:
         mem_mb=memory("shard"),
-        gpu_jobs=1,
+        gpu_jobs=gpu_share("shard"),
     shell:
         "{LAUNCH} shard/{wildcards.key} {DEVICE} 2>&1 | tee {log:q} >&2"

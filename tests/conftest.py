@@ -2,9 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 os.environ.setdefault("NUMBA_DISABLE_JIT", "1")  # pyts otherwise compiles for 17 s on import
-os.environ.setdefault("PJRT_NPROC", "1")
+for variable in ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ[variable] = "1"  # as in the grid's jobs, so that results agree to the last digit
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)  # never write to a developer's own store
 
@@ -18,3 +20,66 @@ def shared():
     if not folder.is_dir():
         pytest.skip("no real recordings beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def session_folder(tmp_path_factory):
+    """One temporary folder for all of the test workers."""
+    own = tmp_path_factory.getbasetemp()
+    folder = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder / "compiled")  # jobs of all tests compile once
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run_study():
+    """Runs a config's experiments in this process, without Snakemake, and returns the results folder."""
+    from wicnn.experiment.config import load_config
+    from wicnn.experiment.grid import plan_grid
+    from wicnn.stages.runner import Runner
+
+    def run(config, results):
+        grid = plan_grid(load_config({**config, "results": str(results)}))
+        grid.write_plan()
+        runner = Runner(grid.plan_file)
+        for name in grid.indexes:
+            runner.run(f"index/{name}")
+            runner.run(f"summarise/{name}")
+        return results
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tiny_config():
+    """The paper's rows and a linear baseline, on three simulated classes and on white noise."""
+    arms = {"methods": ["cnn", "asr_wi_cnn", "spectrum_linear"]}
+    per_recording = {"enhancer": {"tuning": "per_recording"}, "segmenter": {"tuning": "per_recording"}}
+    rows = [arms, {"methods": ["asr_wi_cnn"], "variant": "as_published", "pipeline": per_recording}]
+    rig = {"labels": ["normal", "inner_0.7", "outer_0.7"], "rpms": [1800, 2000], "bearings_per_class": 1}
+    return {
+        "seeds": 2,
+        "datasets": {
+            "simulated_rig": {"simulator": {**rig, "seconds": 4}},
+            "white_noise": {"simulator": {"labels": ["noise_0", "noise_1", "noise_2"], "seconds": 4}},
+        },
+        "pipelines": {
+            "cnn": {"windows": {"train": 32}, "encoder": {"size": 32}, "training": {"epochs": 8}},
+            "asr_wi_cnn": {"enhancer": {"particles": 6, "iterations": 3}},
+            "spectrum_linear": {"windows": {"train": 32}, "training": {"epochs": 8}},
+        },
+        "experiments": {
+            "table3": {"dataset": "simulated_rig", "where": None, "train_on": {"rpm": 2000}, "rows": rows},
+            "sham": {"max_seeds": 1, "rows": rows},
+        },
+    }
+
+
+@pytest.fixture(scope="session")
+def tiny_results(session_folder, run_study, tiny_config):
+    """The finished results of `tiny_config`. Copy them before changing them."""
+    results = session_folder / "tiny" / "results"
+    with FileLock(session_folder / "tiny.lock"):
+        if not (results / "sham" / "summary.csv").exists():
+            run_study(tiny_config, results)
+    return results

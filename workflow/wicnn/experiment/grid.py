@@ -1,6 +1,7 @@
 """Expand a study into its jobs. Planning imports neither JAX nor MLflow."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,14 @@ from wicnn.errors import InputError
 from wicnn.experiment.checks import class_problems, recording_problems
 from wicnn.experiment.config import Config, blocks
 from wicnn.experiment.datasets import Datasets
-from wicnn.experiment.jobs import Graph
+from wicnn.experiment.jobs import Graph, job_folder
 from wicnn.experiment.selection import column, describe, matches
 from wicnn.experiment.settings import Block
 from wicnn.experiment.splits import Split, make_splits
 from wicnn.experiment.trainings import Trainings
-from wicnn.files import digest
+from wicnn.files import digest, write_json
 from wicnn.pipeline.settings import Method
+from wicnn.roots import code_version
 
 INDEX_FORMAT = 1
 PROBLEMS_SHOWN = 100
@@ -29,6 +31,15 @@ class Grid:
     )  # what each experiment's index.json holds
     last_jobs: dict[str, list[str]] = field(default_factory=dict)
     left_out: set[str] = field(default_factory=set)  # methods that need a GPU
+
+    @cached_property
+    def plan_file(self) -> Path:
+        """Jobs read their settings from this file: a split can be too long for a command line."""
+        places = [job["spec"] for name, job in self.graph.items() if name.startswith("fetch/")]
+        return job_folder(self.results, "plans") / f"{digest([self.indexes, places])}.json"
+
+    def write_plan(self) -> None:
+        write_json(self.plan_file, {"code_version": code_version(), "jobs": self.graph, "indexes": self.indexes})
 
 
 def plan_grid(config: Config, gpu: bool = False) -> Grid:
