@@ -7,18 +7,24 @@ _LOWEST_RATE_WITHOUT_UNIT_HZ = 300.0
 _BLOCK = 1 << 20
 
 
+def _steps(times: np.ndarray) -> np.ndarray:
+    return (
+        np.diff(times) / np.timedelta64(1, "s") if times.dtype.kind in "mM" else np.diff(times.astype(float))
+    )
+
+
 def rate_from_times(times: np.ndarray, seconds_per_unit: float | None) -> tuple[float | None, int]:
     """The rate in Hz (None if the times do not settle it) and the number of jumps in `times`, shape (n,)."""
     if times.dtype.kind in "mM":
-        times, seconds_per_unit = (times - times[0]) / np.timedelta64(1, "s"), 1.0
-    first_steps = np.diff(times[:_BLOCK].astype(float))
+        seconds_per_unit = 1.0
+    first_steps = _steps(times[:_BLOCK])
     if not (first_steps > 0).any():
         return None, 0
     usual = float(np.median(first_steps[first_steps > 0]))
 
     span, count, gaps, low, high, repeats = 0.0, 0, 0, usual, usual, False
     for start in range(0, len(times) - 1, _BLOCK):
-        steps = np.diff(times[start : start + _BLOCK + 1].astype(float))
+        steps = _steps(times[start : start + _BLOCK + 1])
         # Times written with few digits repeat and then leap, which is no gap.
         repeats = repeats or bool((steps == 0).any())
         regular = steps >= 0 if repeats else (steps > 0) & (steps < 2.5 * usual)
