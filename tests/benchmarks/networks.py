@@ -3,9 +3,9 @@
 from functools import partial
 
 import numpy as np
-
 from tests.benchmarks.harness import time_call
 from tests.benchmarks.train_step import BATCH, ON_CPU, TARGETS, per_step, product_stepper
+
 from wicnn.models import linear, vgg, wdcnn
 from wicnn.models.settings import LinearSettings, VggSettings, WdcnnSettings
 from wicnn.signal.gramian import gramian_factors

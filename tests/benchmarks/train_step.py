@@ -8,8 +8,8 @@ import flax.linen as nn
 import jax
 import numpy as np
 import optax
-
 from tests.benchmarks.harness import compare, time_call
+
 from wicnn.models import gaf_cnn
 from wicnn.models.settings import GafCnnSettings
 from wicnn.models.targets import Targets

@@ -3,7 +3,7 @@ import pytest
 import scipy.signal
 
 from wicnn.errors import InputError
-from wicnn.signal.spectrogram import log_spectrum, spectrogram, spectrogram_images
+from wicnn.signal.spectrogram import envelope_images, log_spectrum, spectrogram, spectrogram_images
 
 NOISE = np.random.default_rng(0).standard_normal((50, 6000))  # more than one block
 
@@ -36,12 +36,22 @@ def test_images_are_standardised_and_ignore_amplitude():
     np.testing.assert_allclose(spectrogram_images(NOISE * 1e-8, 40), images, atol=1e-2)
 
 
+def test_the_envelope_shows_the_rate_at_which_noise_is_modulated():
+    modulation = 1 + np.cos(2 * np.pi * np.arange(6000) * 20 / (128 * 8))  # bin 20 of the envelope's STFT
+    images = envelope_images(NOISE * modulation, 65, window=128, hop=32, decimation=8)
+    assert images.shape == (50, 65, 32)
+    assert set(images.mean(axis=2).argmax(axis=1)) == {20}
+
+
 def test_silence_is_finite():
     silence = np.zeros((1, 2048))
     assert not spectrogram_images(silence, 8).any()
+    assert not envelope_images(silence, 8, 64, 16, 4).any()
     assert np.isfinite(log_spectrum(silence)).all()
 
 
 def test_short_segments_are_refused():
     with pytest.raises(InputError, match="500 samples are shorter than the STFT window of 1024"):
         spectrogram_images(NOISE[:, :500], 32)
+    with pytest.raises(InputError, match="6000 samples are shorter than the STFT window of 512 × 16"):
+        envelope_images(NOISE, 32, 512, 64, 16)

@@ -158,7 +158,7 @@ def _second_kernel_gradient(on_cpu: bool, window: Window, slope: jax.Array) -> j
 
 
 def _kernel_table(kernel: jax.Array) -> jax.Array:
-    """Each channel's kernel in the corner of a tile, so that starting earlier in memory moves it in the tile."""
+    """Each channel's kernel in a tile of zeros: where a run starts decides where in the tile it falls."""
     tiles = jnp.pad(kernel.transpose(3, 0, 1, 2), ((0, 0), (POOL - 1, 0), (0, POOL - 1), (0, 0)))
     tiles = jnp.pad(tiles.reshape(len(tiles), TILE_PIXELS - 1, -1), ((0, 1), (0, 1), (0, 0)))
     return jnp.pad(tiles.reshape(-1, kernel.shape[2]), ((POOL - 1, 0), (0, 0)))

@@ -14,7 +14,7 @@ SMALLEST = 2 ** len(BLOCKS)
 
 
 class Vgg(nn.Module):
-    """Takes grey images (n, size, size), and repeats them in the three channels that VGG16 expects."""
+    """Takes grey images (n, height, width), and repeats them in the three channels that VGG16 expects."""
 
     settings: VggSettings
     classes: int

@@ -24,7 +24,7 @@ class Wdcnn(nn.Module):
     def __call__(self, inputs: jax.Array, train: bool) -> tuple[jax.Array, jax.Array]:
         if inputs.shape[1] < SHORTEST:
             raise InputError(
-                f"wdcnn cannot pool windows of {inputs.shape[1]} samples. Set a length of at least {SHORTEST}."
+                f"wdcnn cannot pool windows of {inputs.shape[1]} samples. Use at least {SHORTEST}."
             )
         normalise = partial(nn.BatchNorm, use_running_average=not train, momentum=0.9)
         x = inputs[..., None]

@@ -12,6 +12,7 @@ from wicnn.signal.area import area_average
 # 60 dB under the mean level. Below it lie only filters' stop bands, which identify the recorder.
 POWER_FLOOR = 1e-6
 BLOCK_SAMPLES = 2**18  # transformed at once, to bound memory
+ENVELOPE_FRAMES = 32  # the fewest that VGG16 can pool: lines need resolution in frequency, not in time
 
 
 def spectrogram(windows: np.ndarray, window: int = 1024, hop: int = 256) -> np.ndarray:
@@ -34,9 +35,32 @@ def spectrogram(windows: np.ndarray, window: int = 1024, hop: int = 256) -> np.n
 def spectrogram_images(windows: np.ndarray, size: int, window: int = 1024, hop: int = 256) -> np.ndarray:
     """Signals (n, length) → standardised log-power images, float16 (n, size, size), frequency by time."""
     images = np.empty((len(windows), size, size), np.float16)
-    for rows, power in _spectrograms(windows, window, hop):
-        levels = np.log(area_average(area_average(power, size, axis=1), size, axis=2) + POWER_FLOOR)
-        images[rows] = _standardised(levels.reshape(len(levels), -1)).reshape(levels.shape)
+    for rows, block in _blocks(windows):
+        power = _resized(spectrogram(block, window, hop), size, size)
+        images[rows] = _standardised(np.log(power + POWER_FLOOR))
+    return images
+
+
+def envelope_images(windows: np.ndarray, size: int, window: int, hop: int, decimation: int) -> np.ndarray:
+    """Signals (n, length) → spectrograms of their squared envelopes, float16 (n, size, 32).
+
+    Faults that ring the same resonance differ only in their rate of impacts, which a plain spectrogram
+    blurs in time and in frequency, and which this one shows as lines. `window` and `hop` count samples of
+    the envelope, whose rate is the signal's over `decimation`.
+    """
+    length = windows.shape[1] // decimation
+    if length < window:
+        raise InputError(
+            f"Segments of {windows.shape[1]} samples are shorter than the STFT window of {window} × "
+            f"{decimation}. Use longer segments, a shorter STFT window or less decimation."
+        )
+    images = np.empty((len(windows), size, ENVELOPE_FRAMES), np.float16)
+    for rows, block in _blocks(windows):
+        squares = np.diff(block, append=block[:, -1:]) ** 2  # the difference quiets the shaft's tones
+        envelopes = scipy.fft.irfft(scipy.fft.rfft(squares), length)  # keeps the lowest frequencies
+        power = _resized(spectrogram(_standardised(envelopes), window, hop), size, ENVELOPE_FRAMES)
+        # A floor at the median hides the noise's dips, which a logarithm would show as clearly as the lines.
+        images[rows] = _standardised(np.log(power + np.median(power, (1, 2), keepdims=True) + POWER_FLOOR))
     return images
 
 
@@ -47,20 +71,25 @@ def log_spectrum(windows: np.ndarray, window: int = 1024, hop: int = 256) -> np.
     """
     window = min(window, windows.shape[1])
     spectra = np.empty((len(windows), window // 2 + 1), np.float32)
-    for rows, power in _spectrograms(windows, window, hop):
-        spectra[rows] = np.log(power.mean(axis=2) + POWER_FLOOR)
+    for rows, block in _blocks(windows):
+        spectra[rows] = np.log(spectrogram(block, window, hop).mean(axis=2) + POWER_FLOOR)
     return spectra
 
 
-def _spectrograms(windows: np.ndarray, window: int, hop: int) -> Iterator[tuple[slice, np.ndarray]]:
-    """Blocks of rows with their spectrograms. Each row is standardised, as amplitude gives classes away."""
-    block = max(1, BLOCK_SAMPLES // windows.shape[1])
-    for start in range(0, len(windows), block):
-        rows = slice(start, start + block)
-        yield rows, spectrogram(_standardised(windows[rows]), window, hop)
+def _blocks(windows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """A few rows at a time, each standardised, as amplitude gives classes away."""
+    count = max(1, BLOCK_SAMPLES // windows.shape[1])
+    for start in range(0, len(windows), count):
+        rows = slice(start, start + count)
+        yield rows, _standardised(windows[rows])
 
 
-def _standardised(rows: np.ndarray) -> np.ndarray:
-    centred = rows - rows.mean(axis=1, keepdims=True, dtype=float)
-    spread = centred.std(axis=1, keepdims=True)
+def _resized(power: np.ndarray, bins: int, frames: int) -> np.ndarray:
+    return area_average(area_average(power, bins, axis=1), frames, axis=2)
+
+
+def _standardised(examples: np.ndarray) -> np.ndarray:
+    axes = tuple(range(1, examples.ndim))
+    centred = examples - examples.mean(axes, keepdims=True, dtype=float)
+    spread = centred.std(axes, keepdims=True)
     return (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
