@@ -33,5 +33,5 @@ def comb_scores(
 
 
 def lines_were_read(inputs: Inputs) -> jax.Array:
-    """(n, 1). The lines of an unknown bearing are all zero, which is no sign of health."""
+    """(n, 1). Without a bearing or a speed the lines are all zero, which is no sign of health."""
     return inputs["lines"].any(axis=(1, 2, 3, 4))[:, None]

@@ -40,8 +40,8 @@ class EnvelopeRule(nn.Module):
     def constants(self, inputs: Inputs) -> dict[str, np.ndarray]:
         if not lines_were_read(inputs).any():
             raise InputError(
-                "envelope_rule reads the lines at a bearing's fault orders, but the bearing is unknown. "
-                "Name the bearing or give its geometry, or leave this method out."
+                "envelope_rule found no fault orders to read. Give the bearing and the rpm, and windows of "
+                "several revolutions, or leave this method out."
             )
         return {}
 

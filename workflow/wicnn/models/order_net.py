@@ -63,11 +63,12 @@ class Expert(nn.Module):
         features = _features(inputs)
         # Centred but not scaled: all are logarithms of power, and a steady bin need not stay steady.
         features -= self.variable("constants", "mean", jnp.zeros, features.shape[1]).value
+        bins = inputs["spectrum"].shape[1] if "spectrum" in inputs else 0
+        features = features.at[:, : features.shape[1] - bins].multiply(lines_were_read(inputs).astype(float))
         if train:
             features += self.settings.jitter * _noise(self, features.shape)
-        if train and "spectrum" in inputs:
+        if train and bins:
             # Speed and load tilt and bend a spectrum, but leave its resonances where they are.
-            bins = inputs["spectrum"].shape[1]
             waves = np.cos(np.pi * DRIFT_WAVES * (np.arange(bins) + 0.5) / bins) / DRIFT_WAVES
             drift = self.settings.drift * _noise(self, (len(features), len(waves))) @ waves
             features = features.at[:, -bins:].add(drift)
