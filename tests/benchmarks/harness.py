@@ -54,16 +54,17 @@ def time_command(name, command, *, case="", repeats=1, cwd=None, env=None, **ext
 
 
 def _median_times(functions, seconds):
-    """Take turns, so that a busy spell slows all alike: at least three, each long enough to warm caches."""
+    """Take turns, so that a busy spell slows all alike. Each is long enough to warm the caches."""
     times = [[] for _ in functions]
     end = time.perf_counter() + seconds
     while len(times[0]) < 3 or time.perf_counter() < end:
         for function, record in zip(functions, times, strict=True):
-            start, calls = time.perf_counter(), 0
-            while (elapsed := time.perf_counter() - start) < 0.05 or not calls:
+            calls = []
+            while sum(calls) < 0.2:
+                start = time.perf_counter()
                 function()
-                calls += 1
-            record.append(elapsed / calls)
+                calls.append(time.perf_counter() - start)
+            record.append(statistics.median(calls))
     return [statistics.median(record) for record in times]
 
 

@@ -113,6 +113,7 @@ def fastest_torch_stepper(layers, images):
     import torch  # only this baseline needs it
 
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # as XLA does; a memorised batch has tiny, and so slow, gradients
     torch.backends.cudnn.benchmark = True
     best = min(
         (torch.contiguous_format, torch.channels_last),

@@ -170,7 +170,7 @@ def _first_stage_slope(on_cpu: bool, table: jax.Array, window: Window, slope: ja
 
     def locate() -> jax.Array:
         y, x = _winner(window.second)
-        pixel = np.arange(slope.shape[2]) * TILE_PIXELS + (POOL - 1 - y) * TILE[1] + POOL - 1 - x
+        pixel = jnp.arange(slope.shape[2]) * TILE_PIXELS + (POOL - 1 - y) * TILE[1] + POOL - 1 - x
         return pixel * channels
 
     starts = _apart(on_cpu, locate)

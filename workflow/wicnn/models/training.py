@@ -83,9 +83,8 @@ def train(
         order = np.resize(shuffler.permutation(len(truth)), (steps, size))
         scores = []
         for start in range(0, steps, chunk):
-            batches = Batch(
-                *_take(examples, order[start : start + chunk]), rates[epoch, start : start + chunk]
-            )
+            part = slice(start, start + chunk)
+            batches = Batch._make([*_take(examples, order[part]), rates[epoch, part]])
             state, score = train_steps(network, multilabel, state, batches, settings.weight_decay)
             scores.append(score)
         loss, accuracy = np.concatenate(scores).mean(axis=0)
