@@ -1,0 +1,24 @@
+"""`wicnn table`: print an experiment's table."""
+
+import argparse
+import sys
+
+from wicnn.cli.publish import add_results_option
+from wicnn.reporting.table_formats import FORMATS, render
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("experiment", nargs="?", help="default: table3, or else the study's only experiment")
+    parser.add_argument("--format", choices=FORMATS, default="text")
+    parser.add_argument("--metric", help="such as macro_f1; default: the experiment's own")
+    add_results_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from wicnn.reporting.table import build_table
+
+    table = build_table(arguments.results, arguments.experiment, arguments.metric)
+    print(render(table, arguments.format), end="")
+    if arguments.format == "csv":
+        print(*table.notes, sep="\n", file=sys.stderr)
+    return 0
