@@ -1,0 +1,1 @@
+"""The HTML report: findings, tables and figures, all computed from the results."""

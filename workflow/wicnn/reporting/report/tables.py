@@ -1,0 +1,200 @@
+"""Scores, paired differences and the split audit, as tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from wicnn.reporting.report.contests import Contest, contests, equal_length, ingredients
+from wicnn.reporting.report.findings import interval_text
+from wicnn.reporting.report.page import ABSENT, Cell, Table, name_cell
+from wicnn.reporting.report.results import VALIDATION, Evaluation, Row, Task
+from wicnn.reporting.report.wording import NOVELTY, capital, count, decibels, duration, percent, points, span
+
+WIDEST = 7  # evaluations side by side; with more, they run down the page
+
+
+def overview(found: Sequence[Contest]) -> Table:
+    methods = list(dict.fromkeys(row.method for contest in found for row in contest.rows))
+    body = []
+    for contest in found:
+        best, most = contest.ranking[0].mean(contest.decisive), max(len(row.splits) for row in contest.rows)
+        cells = {}
+        for row in contest.rows:
+            score, details = row.mean(contest.decisive), [duration(row.seconds)]
+            if contest.validation and contest.others:
+                details.insert(0, f"val. {percent(row.mean(contest.validation))}")
+            if len(row.splits) < most and not contest.task.sweeps_noise:
+                details.append(f"{len(row.splits)} of {most} splits")
+            cells[row.method] = Cell(percent(score), "\n".join(details), "best" if score == best else "")
+        task = contest.task
+        about = f"{contest.setting}\n{task.metric_name}, {NOVELTY[contest.novelty][0]}"
+        body.append([name_cell(task.experiment, about), *(cells.get(method, ABSENT) for method in methods)])
+    caption = (
+        "Mean score in % over the evaluations that lie furthest from the training data. Beneath it: the "
+        "validation score, and the seconds of signal in one input. Bold marks the highest mean, which need not "
+        "be a clear lead."
+    )
+    return Table("All methods side by side", caption, [name_cell("Experiment"), *map(Cell, methods)], body)
+
+
+def scores(task: Task) -> Table:
+    caption = (
+        f"{capital(task.metric_name)} in %: mean ± standard deviation over runs (splits × seeds), at the last "
+        "epoch. Signal is the length of one input; longer inputs make the task easier."
+    )
+    return _scores(task, task.rows, f"Scores on {task.source}", caption)
+
+
+def scores_at_equal_length(task: Task) -> Table | None:
+    if not (rows := equal_length(task)):
+        return None
+    caption = (
+        f"{capital(task.metric_name)} in %, for the methods that see {duration(rows[0].seconds)} of signal."
+    )
+    return _scores(task, rows, f"At equal length, on {task.source}", caption)
+
+
+def _scores(task: Task, rows: Sequence[Row], title: str, caption: str) -> Table:
+    """Columns are sides or, in a sweep, noise levels; the other of the two tells a row's lines apart."""
+    lines: dict[tuple[Row, str], dict[Any, Evaluation]] = {}
+    heads: dict[Any, Cell] = {}
+    for row in rows:
+        for e in row.evaluations:
+            side = Cell(e.side, NOVELTY[e.novelty][0])
+            if task.sweeps_noise:
+                line, column, head = f"{side.text}, {side.detail}", e.noise_db, Cell(decibels(e.noise_db))
+            else:
+                line, column, head = "" if e.noise_db is None else decibels(e.noise_db), side, side  # type: ignore[assignment]
+            lines.setdefault((row, line), {})[column] = e
+            heads[column] = head
+    columns = [c for c in [*task.noise_levels, None] if c in heads] if task.sweeps_noise else list(heads)
+    with_train = [] if task.sweeps_noise else ["train"]
+
+    def cell(row: Row, evaluation: str) -> Cell:
+        values = row.scores[evaluation]
+        return Cell(percent(values.mean()), f"± {100 * values.std(ddof=1):.1f}" if len(values) > 1 else "")
+
+    body = [
+        [
+            name_cell(row.label, line),
+            Cell(duration(row.seconds)),
+            Cell(span(len(row.scores[e.name]) for e in found.values())),
+            *(cell(row, name) for name in with_train),
+            *(cell(row, found[column].name) if column in found else ABSENT for column in columns),
+        ]
+        for (row, line), found in lines.items()
+    ]
+    head = [
+        name_cell("Method"),
+        Cell("Signal"),
+        Cell("Runs"),
+        *map(Cell, with_train),
+        *map(heads.get, columns),
+    ]
+    table = Table(title, caption, head, body)  # type: ignore[arg-type]
+    return table.transposed() if not task.sweeps_noise and len(columns) > max(WIDEST, len(body)) else table
+
+
+def differences(task: Task) -> Table | None:
+    pairs = {(row, against): name for name, row, against in ingredients(task)}
+    for contest in contests(task):
+        best, *rest = contest.ranking
+        pairs |= {(best, row): "" for row in rest if not {(best, row), (row, best)} & set(pairs)}
+    body = []
+    for (row, against), name in pairs.items():
+        first = [
+            name_cell(f"{row.label} − {against.label}", name),
+            Cell(f"{duration(row.seconds)} / {duration(against.seconds)}"),
+        ]
+        for evaluation in row.evaluations:
+            cells = {
+                i.covers == "recordings": Cell(
+                    points(i.difference), interval_text(i), ["", "gain", "loss"][i.sign]
+                )
+                for i in task.intervals(row, against, evaluation)
+            }
+            if cells:
+                body.append(
+                    [*first, Cell(evaluation.name), cells.get(False, ABSENT), cells.get(True, ABSENT)]
+                )
+                first = [Cell(""), Cell("")]
+    caption = (
+        f"Points of {task.metric_name}, with 95% intervals: rows that differ in one part of the method, and the "
+        "highest mean against the rest. ▲ and ▼ mark intervals that exclude zero. Every pair is in comparisons.csv."
+    )
+    head = [name_cell("Pair"), *map(Cell, ["Signal", "Evaluation", "Paired by run", "Paired by recording"])]
+    return Table(f"Paired differences on {task.source}", caption, head, body, folded=True) if body else None
+
+
+def audit(task: Task) -> Table:
+    def counts(column: pd.Series) -> Cell:
+        return Cell(span(column.astype(int))) if column.notna().all() else Cell("unknown")
+
+    def shares(column: pd.Series) -> Cell:
+        return Cell(span(100 * column, ".0f"))
+
+    body = []
+    for row in task.rows:
+        groups: dict[tuple[bool, int], list[Evaluation]] = {}
+        for evaluation in row.evaluations:
+            groups.setdefault((evaluation.side == VALIDATION, evaluation.novelty), []).append(evaluation)
+        first = [name_cell(row.label, f"split: {row.splits[0]['kind']}"), Cell(duration(row.seconds))]
+        for group in groups.values():
+            lines = row.audit[row.audit.evaluation.isin([evaluation.name for evaluation in group])]
+            sides = {evaluation.side for evaluation in group}
+            body.append(
+                [
+                    *first,
+                    Cell(group[0].side if len(sides) == 1 else count(len(sides), "other")),
+                    counts(lines.evaluation_windows),
+                    *(
+                        counts(lines[f"shared_{what}"])
+                        for what in ("samples", "recordings", "bearings", "rigs")
+                    ),
+                    Cell(span(lines.evaluation_balance, ".2f")),
+                    *(
+                        shares(lines[name])
+                        for name in ("chance", "tuning_giveaway_accuracy", "giveaway_accuracy")
+                    ),
+                ]
+            )
+            first = [Cell(""), Cell("")]
+    head = [
+        name_cell("Method"),
+        *map(Cell, ["Signal", "Evaluation", "Windows"]),
+        *(Cell(what, "shared") for what in ("Samples", "Recordings", "Bearings", "Rigs")),
+        Cell("Balance"),
+        Cell("Chance", "%"),
+        Cell("Tuning", "giveaway, %"),
+        Cell("Any", "giveaway, %"),
+    ]
+    caption = (
+        "What each evaluation shares with the training side; ranges are over splits and evaluations. Balance is "
+        "the smallest class over the largest. The giveaway scores are the balanced accuracy of a decision tree. "
+        "“Tuning” sees only the window length and the enhancer's parameters, which do reach the networks. “Any” "
+        "also sees raw amplitude and sample rate, which the networks never see."
+    )
+    return Table(f"Split audit of {task.source}", caption, head, body, folded=True)
+
+
+def datasets(tasks: Sequence[Task]) -> Table:
+    recordings: dict[str, dict[str, str]] = {}
+    notes, simulated = {}, set()
+    for task in tasks:
+        notes |= task.rows[0].plan["notes"]
+        simulated |= {task.dataset} if task.simulated else set()
+        for split in (split for row in task.rows for split in row.splits):
+            for member in (member for side in split["sides"].values() for member in side):
+                recordings.setdefault(member["dataset"], {})[member["recording"]] = member["bearing_id"]
+    body = [
+        [
+            name_cell(f"{name} (simulated)" if name in simulated else name),
+            Cell(f"{len(bearings):,}"),
+            Cell(f"{len(set(bearings.values())):,}" if all(bearings.values()) else "unknown"),
+            Cell(notes.get(name, ""), style="prose"),
+        ]
+        for name, bearings in recordings.items()
+    ]
+    head = [name_cell("Dataset"), Cell("Signals"), Cell("Bearings"), Cell("Note", style="prose")]
+    return Table("Datasets", "Counts are of what these experiments used.", head, body)
