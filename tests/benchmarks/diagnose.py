@@ -11,9 +11,9 @@ import yaml
 from scipy.io import savemat
 from scipy.stats import binomtest
 from tabulate import tabulate
+from tests.benchmarks.harness import time_call, time_command
 from tqdm import tqdm
 
-from tests.benchmarks.harness import time_call, time_command
 from wicnn.pipeline.diagnosis.api import diagnose
 from wicnn.pipeline.diagnosis.trials import draw_trial
 from wicnn.recordings.bearings import CATALOG

@@ -125,18 +125,20 @@ def test_an_unknown_or_wrong_bearing_gets_the_rate_but_no_name():
     assert diagnose(noise(), RATE, RPM, "unknown").label == "normal"
 
 
-def test_a_long_recording_may_drift_in_speed_and_is_never_copied_whole():
+def test_a_long_recording_may_drift_in_speed_and_needs_no_more_memory():
     machine = Machine(CATALOG["6205"], 39, (Resonance(1200, 0.04, 1),))
     speeds = np.linspace(1750, 1850, 24)
     samples = np.concatenate([simulate(machine, {"inner": 0.4}, rpm, 4000, 13) for rpm in speeds])
     steps = []
     tracemalloc.start()
+    diagnose(samples[: len(samples) // 8], 4000, 1800, "6205")
+    short_peak = tracemalloc.get_traced_memory()[1]
     verdict = diagnose(samples, 4000, 1800, "6205", progress=steps.append)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert verdict.faults == ("inner",)
     assert len(steps) > 20 and sum(steps) == pytest.approx(1)
-    assert peak < samples.nbytes
+    assert peak < 1.2 * short_peak
 
 
 def test_impacts_in_a_small_part_of_a_long_recording_are_uncertain():

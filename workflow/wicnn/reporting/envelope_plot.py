@@ -74,7 +74,7 @@ def _draw_spectrum(
         top_order = 3.3 * fastest
     top_order = min(top_order, nyquist_hz / shaft_hz)
     revolutions = (stop - start) / sample_rate_hz * shaft_hz
-    spectra = envelope_spectra(samples[start:stop], revolutions, 1.05 * fastest, top_order, bands)
+    spectra, _ = envelope_spectra(samples[start:stop], revolutions, 1.05 * fastest, top_order, bands)
     clearest = int(np.log1p(spectra.ratio**2).sum(axis=-1).argmax())
     hz, percent = spectra.orders * shaft_hz, 100 * np.sqrt(spectra.ratio * spectra.floor)[clearest]
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import fft
 
 from wicnn.signal.orders import (
     OVERSAMPLING,
@@ -22,6 +23,8 @@ from wicnn.signal.orders import (
 _BAND_SHAPES = ((2, 1), (1, 0.5), (0.5, 0.25))
 _OCTAVES = 7
 _NEIGHBOURS = 9  # a tone is part of a comb if most of this many stretches around it have one as high
+_COMB_LINES = 6
+_TONE_LIMIT = 4  # times the floor
 _DITHER = 1e-3  # some noise under a noiseless signal, whose rounding errors would otherwise count as lines
 _DYNAMIC_RANGE = 1e-3  # further under an envelope's strongest line lie that line's skirts and aliases
 _DEPTH_PER_AMPLITUDE = 2 * OVERSAMPLING / (1 - 1 / math.pi)  # undoes the scaling of `modulation_power`
@@ -32,6 +35,7 @@ class LineSpectra(NamedTuple):
 
     ratio: np.ndarray  # (bands, bins): power over the local floor
     floor: np.ndarray  # (bands, bins): as a squared depth of modulation
+    totals: np.ndarray  # (bands, bins): the running sum of `ratio`
     revolutions: float
 
     @property
@@ -39,7 +43,7 @@ class LineSpectra(NamedTuple):
         return np.arange(self.ratio.shape[-1]) / (OVERSAMPLING * self.revolutions)
 
     def band(self, index: int) -> "LineSpectra":
-        return LineSpectra(self.ratio[index], self.floor[index], self.revolutions)
+        return LineSpectra(self.ratio[index], self.floor[index], self.totals[index], self.revolutions)
 
 
 def resonance_bands(narrowest: float) -> list[Band]:
@@ -50,8 +54,13 @@ def resonance_bands(narrowest: float) -> list[Band]:
     return [(low, high) for low, high in bands if high - low >= narrowest]
 
 
-def whiten_sparing_combs(samples: np.ndarray, spacing: int) -> np.ndarray:
-    """The flattened one-sided spectrum, without lone tones but with combs at most `spacing` bins apart.
+class Whitened(NamedTuple):
+    spectrum: np.ndarray  # (bins,): one-sided and flat
+    power: np.ndarray  # (bins,): what it keeps of the power before flattening
+
+
+def whiten(samples: np.ndarray, spacing: int) -> tuple[Whitened, Whitened]:
+    """The spectrum without any tones, and without all but the combs at most `spacing` bins apart.
 
     Gear, mains and inverter tones beat in the envelope and must go. But very regular impacts are tones
     too, which plain pre-whitening would erase; they differ in filling every stretch of `spacing` bins.
@@ -61,25 +70,49 @@ def whiten_sparing_combs(samples: np.ndarray, spacing: int) -> np.ndarray:
     power = spectrum.real**2 + spectrum.imag**2
     floor = local_floor(power, max(32, min(len(power) // 64, 4 * spacing))) + STOP_BAND * len(samples)
     peaks = np.maximum.reduceat(power / floor, np.arange(0, len(power), spacing))
-    limit = np.repeat(local_floor(peaks, _NEIGHBOURS), spacing)[: len(power)]
-    return spectrum / np.sqrt(np.maximum(floor * (1 + limit / spacing), power / (limit + TINY)))
+    limit = np.repeat(local_floor(peaks, _NEIGHBOURS), spacing)[: len(power)] + TINY
+    toneless = np.minimum(power, _TONE_LIMIT * floor)
+    with_combs = np.minimum(power, limit * floor)
+    return (
+        Whitened(spectrum * np.sqrt(toneless / (power + TINY) / floor), toneless),
+        Whitened(spectrum * np.sqrt(with_combs / (power + TINY) / floor / (1 + limit / spacing)), with_combs),
+    )
 
 
 def envelope_spectra(
     samples: np.ndarray, revolutions: float, fastest_impacts: float, max_order: float, bands: Sequence[Band]
-) -> LineSpectra:
-    """The spectra of the whitened bands' envelopes, for samples (length,) that span `revolutions` turns."""
-    spectrum = whiten_sparing_combs(samples, math.ceil(fastest_impacts * revolutions))
-    cycles = math.ceil(max_order * revolutions)
-    envelopes = (band_envelope(spectrum, band, cycles) for band in bands)
-    power = np.stack([modulation_power(each, cycles) / (each.mean() ** 2 + TINY) for each in envelopes])
-    return _over_floor(power * _DEPTH_PER_AMPLITUDE**2, revolutions, _DYNAMIC_RANGE)
+) -> tuple[LineSpectra, np.ndarray]:
+    """The spectra of the whitened bands' envelopes, and each band's share (bands,) of the broadband power.
+
+    The samples (length,) span `revolutions` turns; `fastest_impacts` is the highest order to be sought.
+    """
+    spacing, cycles = math.ceil(fastest_impacts * revolutions), math.ceil(max_order * revolutions)
+    toneless, with_combs = whiten(samples, spacing)
+    last = len(toneless.power) - 1
+    rows, shares = [], []
+    for low, high in bands:
+        # A few tones in a narrow band always beat; only impacts put a long row of them across a wide one.
+        whitened = with_combs if (high - low) * last >= _COMB_LINES * spacing else toneless
+        envelope = _decimated(band_envelope(whitened.spectrum, (low, high), cycles), cycles)
+        rows.append(modulation_power(envelope, cycles) / (envelope.mean() ** 2 + TINY))
+        shares.append(whitened.power[max(spacing, round(low * last)) : round(high * last)].sum())
+    spectra = _over_floor(np.stack(rows) * _DEPTH_PER_AMPLITUDE**2, revolutions, _DYNAMIC_RANGE)
+    return spectra, np.array(shares) / (with_combs.power[spacing:].sum() + TINY)
 
 
 def plain_spectrum(samples: np.ndarray, revolutions: float, max_order: float) -> LineSpectra:
     """The spectrum of the samples themselves, on the same axis, as one band."""
-    power = modulation_power(standardise(samples), math.ceil(max_order * revolutions))
+    cycles = math.ceil(max_order * revolutions)
+    power = modulation_power(_decimated(standardise(samples), cycles), cycles)
     return _over_floor(power[None], revolutions, 0)
+
+
+def _decimated(series: np.ndarray, cycles: int) -> np.ndarray:
+    """Just enough samples to hold up to `cycles` per window, so that the finer transform is cheap."""
+    length = fft.next_fast_len(2 * cycles + 16, real=True)
+    if len(series) < 2 * length:
+        return series
+    return fft.irfft(fft.rfft(series, norm="forward")[: length // 2], length, norm="forward")
 
 
 def _over_floor(power: np.ndarray, revolutions: float, dynamic_range: float) -> LineSpectra:
@@ -87,7 +120,8 @@ def _over_floor(power: np.ndarray, revolutions: float, dynamic_range: float) -> 
     # Below half an order, a slow change of level would pass for the strongest line.
     strongest = power[:, round(OVERSAMPLING * revolutions / 2) :].max(axis=-1, keepdims=True)
     floor = np.maximum(floor, dynamic_range * strongest + TINY)
-    return LineSpectra(power / floor, floor, revolutions)
+    ratio = power / floor
+    return LineSpectra(ratio, floor, np.cumsum(ratio, axis=-1, dtype=np.float64), revolutions)
 
 
 def mean_ratio(spectra: LineSpectra, orders: np.ndarray, smear: float) -> tuple[np.ndarray, np.ndarray]:
@@ -100,9 +134,8 @@ def mean_ratio(spectra: LineSpectra, orders: np.ndarray, smear: float) -> tuple[
     reach = np.maximum(0.5, centres * smear)
     first = np.clip(np.ceil(centres - reach), 1, bins - 1).astype(int)
     last = np.clip(np.floor(centres + reach), first, bins - 1).astype(int)
-    totals = np.cumsum(spectra.ratio, axis=-1, dtype=np.float64)
     count = last - first + 1
-    mean = (totals[..., last] - totals[..., first - 1]) / count
+    mean = (spectra.totals[..., last] - spectra.totals[..., first - 1]) / count
     return np.where(centres < bins, mean, 1).astype(np.float32), np.maximum(1, count / OVERSAMPLING)
 
 
@@ -113,10 +146,11 @@ def line_evidence(spectra: LineSpectra, orders: np.ndarray, smear: float) -> np.
     return cells.astype(np.float32) * (ratio - 1 - np.log(ratio))
 
 
-def squared_depths(band: LineSpectra, orders: np.ndarray, smear: float) -> np.ndarray:
-    """The square of each line's depth of modulation, above the floor, in one band."""
-    ratio, cells = mean_ratio(band, orders, smear)
-    return np.maximum(ratio - 1, 0) * cells * np.interp(orders, band.orders, band.floor)
+def squared_depths(spectra: LineSpectra, orders: np.ndarray, smear: float) -> np.ndarray:
+    """The square (..., lines) of each line's depth of modulation, above the floor."""
+    ratio, cells = mean_ratio(spectra, orders, smear)
+    bins = np.rint(orders * OVERSAMPLING * spectra.revolutions).astype(int)
+    return np.maximum(ratio - 1, 0) * cells * spectra.floor.take(bins, axis=-1, mode="clip")
 
 
 def strongest_line(spectra: LineSpectra, low: float, high: float) -> tuple[float, float]:

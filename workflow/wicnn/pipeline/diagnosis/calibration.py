@@ -35,13 +35,13 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def features(candidate: Candidate) -> np.ndarray:
-    """Is the comb there, and its fundamental; is it a comb of its own; is it deep enough to matter?"""
+    """Is the comb there, and its fundamental; is it a comb of its own; is it strong enough to matter?"""
     return np.array(
         [
             np.log1p(max(0, candidate.evidence)),
             np.log1p(candidate.first_evidence),
             candidate.contrast_db / 10,
-            np.log(candidate.sturdy_depth + 1e-3),
+            np.log(candidate.strength + 1e-3),
         ]
     )
 

@@ -27,6 +27,7 @@ _FAINT_SCORE = 2.5  # noise alone reaches this in most searches
 _CLEAR_EVIDENCE = 20  # noise alone almost never does
 _VISIBLE_EVIDENCE = 4  # of one line
 _MIN_CONTRAST_DB = 4.0
+_LEAST_SHARE = 0.03  # deep impacts count even where a louder source leaves their band next to no power
 _MAX_SEARCHES = 10
 
 
@@ -40,16 +41,21 @@ class Candidate(NamedTuple):
     first_evidence: float  # of the lowest harmonic alone
     contrast_db: float  # over any slower comb that would contain this one
     depth: float  # of the modulation: the root of the harmonics' summed squares
-    sturdy_depth: float  # of the lines in `evidence`; impacts have it, a smooth swell does not
+    strength: float  # see `_Inquiry._strength`
     secondary: bool  # beside a stronger fault
     doubt: str  # another cause that the recording cannot exclude; empty if none
+
+    @property
+    def stands_out(self) -> bool:
+        """Real noise is less orderly than the simulator's, so no calibration may lower this bar."""
+        return self.evidence > _CLEAR_EVIDENCE and self.first_evidence > _VISIBLE_EVIDENCE
 
 
 class Knock(NamedTuple):
     """Regular impacts whose harmonics fall on a fault's order, but fill the places between as well."""
 
     order: float
-    depth: float
+    strength: float
 
 
 class Evidence(NamedTuple):
@@ -91,7 +97,8 @@ class _Inquiry:
         top = max(orders) * (1 + TOLERANCE) if orders else OTHER_ORDERS[1]
         self.ranges[OTHER] = (min(OTHER_ORDERS[0], top / 2), top)
         self.bands = usable_bands(sample_rate_hz, rpm, orders)
-        self.spectra = envelope_spectra(samples, revolutions, top, 1.03 * HARMONICS[-1] * top + 2, self.bands)
+        max_order = 1.03 * HARMONICS[-1] * top + 2  # with room for the widest lines and their sidebands
+        self.spectra, self.shares = envelope_spectra(samples, revolutions, top, max_order, self.bands)
         self.shaft = find_shaft(plain_spectrum(samples, revolutions, 3), self.spectra, rpm)
         self.search = CombSearch(self.spectra, min(low for low, _ in self.ranges.values()))
         self.candidates: list[Candidate] = []
@@ -117,8 +124,8 @@ class _Inquiry:
         """Record what the comb is, and say whether that settles the part."""
         band = self.spectra.band(comb.band)
         lines = line_evidence(band, comb.lines, comb.smear)
-        squares = squared_depths(band, comb.lines, comb.smear)
-        evidence, depth = float(sturdy_sum(lines, comb.harmonics)), math.sqrt(squares.sum())
+        evidence = float(sturdy_sum(lines, comb.harmonics))
+        depth = math.sqrt(squared_depths(band, comb.lines, comb.smear).sum())
         sidebands = self._sidebands(part, comb)
         self.search.hide(comb.lines, comb.smear)
 
@@ -127,7 +134,7 @@ class _Inquiry:
         if rival.contrast_db < min(_MIN_CONTRAST_DB, rival.height_db):
             if evidence > _CLEAR_EVIDENCE:
                 slower = comb.order / rival.divisor
-                self.knocks.append(Knock(slower, depth))
+                self.knocks.append(Knock(slower, self._strength(comb)))
                 self.explained.append(comb)
                 self.search.hide(slower * np.arange(1, band.orders[-1] / slower + 1), comb.smear)
             return False
@@ -135,6 +142,7 @@ class _Inquiry:
         if any(squared_depths(band, each.lines, each.smear).sum() > 16 * depth**2 for each in self.explained):
             return True
 
+        doubt = other_cause(comb, self.expected.get(part), self.shaft, part == "ball" and not sidebands)
         self.candidates.append(
             Candidate(
                 part=part,
@@ -146,11 +154,9 @@ class _Inquiry:
                 first_evidence=float(lines[0]),
                 contrast_db=rival.contrast_db,
                 depth=depth,
-                sturdy_depth=math.sqrt(max(0, sturdy_sum(squares, comb.harmonics))),
+                strength=self._strength(comb),
                 secondary=bool(self.faults),
-                doubt=other_cause(
-                    comb, self.expected.get(part), self.shaft, part == "ball" and not sidebands
-                ),
+                doubt=doubt,
             )
         )
         if evidence > _CLEAR_EVIDENCE and part not in (OTHER, "cage"):
@@ -158,6 +164,21 @@ class _Inquiry:
             self.explained.append(comb)
             self.search.hide(self._family(part, comb), comb.smear)
         return True
+
+    def _strength(self, comb: Comb) -> float:
+        """The impacts' amplitude over the machine's broadband vibration, in the band where that is most.
+
+        Depth alone would mislead: in a quiet band, the specks on any sound raceway modulate deeply. Only
+        the lines of `sturdy_sum` count, which impacts have and a smooth swell has not.
+        """
+        evidence = sturdy_sum(line_evidence(self.spectra, comb.lines, comb.smear).T, comb.harmonics)
+        squares = sturdy_sum(squared_depths(self.spectra, comb.lines, comb.smear).T, comb.harmonics)
+        clear = evidence >= min(_CLEAR_EVIDENCE, evidence.max())
+        powers = np.maximum(squares, 0) * np.maximum(self.shares, _LEAST_SHARE)
+        loudest = int(np.argmax(powers * clear))
+        # In that band the same orders may belong to a knock instead.
+        own = strongest_rival(self.spectra.band(loudest), comb, 3).contrast_db >= _MIN_CONTRAST_DB
+        return math.sqrt(powers[loudest if own else comb.band])
 
     def _rank(self, part: str, comb: Comb) -> float:
         """Where two parts' ranges overlap, sidebands and nearness to the expected order decide."""

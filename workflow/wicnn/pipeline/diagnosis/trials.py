@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wicnn.recordings.bearings import CATALOG, FaultOrders
-from wicnn.recordings.simulator import REFERENCE_SIZE_MM, simulate
+from wicnn.recordings.simulator import REFERENCE_SIZE_MM, Tones, simulate
 from wicnn.recordings.simulator_random import random_installation
 
+# No raceway is perfect. What counts as damage is a definition: the power of the impacts over the noise.
+FAULT_SNR_DB = (-12, 12)
+SPECK_SNR_DB = (-30, -15)
 _MAX_SAMPLES = 400_000
 _FAULT_SHARES = (0.35, 0.35, 0.2, 0.1)  # inner, outer, ball, cage
 
@@ -24,17 +27,21 @@ class Trial(NamedTuple):
 
 def draw_trial(seed: int) -> Trial:
     rng = np.random.default_rng(seed)
-    machine, rpm, rate = random_installation(rng)
+    machine, rpm, rate = random_installation(rng, snr_db_range=FAULT_SNR_DB)
     if rng.random() < 0.15:  # the hardest geometry: every order is near a shaft harmonic
         machine = replace(machine, orders=CATALOG["6203"])
     seconds = min(np.exp(rng.uniform(np.log(20), np.log(400))) * 60 / rpm, _MAX_SAMPLES / rate)
     count = int(rng.choice(3, p=(0.5, 0.4, 0.1)))
     faults = tuple(rng.choice(FaultOrders._fields, count, replace=False, p=_FAULT_SHARES).tolist())
-    sizes = {part: REFERENCE_SIZE_MM * (rng.uniform(0.5, 1) if n else 1) for n, part in enumerate(faults)}
-    if not faults and rng.random() < 0.4:
-        # No real raceway is perfect: dents at least 22 dB under the noise belong to a healthy bearing.
-        machine = replace(machine, snr_db=rng.uniform(-34, -22))
-        sizes = {str(part): REFERENCE_SIZE_MM for part in rng.choice(FaultOrders._fields, 2, replace=False)}
+    levels_db = {part: rng.uniform(*SPECK_SNR_DB) for part in FaultOrders._fields if rng.random() < 0.25}
+    levels_db |= dict(
+        zip(faults, (machine.snr_db, rng.uniform(FAULT_SNR_DB[0], machine.snr_db)), strict=False)
+    )
+    sizes = {part: REFERENCE_SIZE_MM * 10 ** ((db - machine.snr_db) / 20) for part, db in levels_db.items()}
+    for order in (machine.orders.outer, machine.orders.inner):
+        if rng.random() < 0.3:  # wavy rings hum at the low harmonics of their ball-pass rates
+            waviness = Tones(order * rng.uniform(0.99, 1.01), int(rng.integers(3, 11)), rng.uniform(-15, 5))
+            machine = replace(machine, tones=(*machine.tones, waviness))
     swing = float(rng.choice([0, 0.003, 0.02], p=(0.6, 0.3, 0.1)))
     samples = simulate(machine, sizes, rpm, rate, seconds, bearing_seed=seed, speed_swing=swing)
     if rng.random() < 0.4:

@@ -15,7 +15,7 @@ FAULT_PROBABILITY = 0.8
 SUSPECT_PROBABILITY = 0.5
 _FAULT_SHARE = 1 / 3  # of the segments must show a fault, so that length alone breeds no alarms
 _PASSING_SHARE = 0.05
-_MASKING_DEPTH = 0.25  # a knock this deep on a fault's order could be that fault, smeared
+_MASKING_STRENGTH = 0.15  # a knock this strong on a fault's order could be that fault, smeared
 
 _PLACES = {"inner": "the inner ring", "outer": "the outer ring", "ball": "a ball", "cage": "the cage"}
 _NOT_RULED_OUT = (
@@ -59,7 +59,7 @@ def decide(segments: Sequence[Segment], calibration: Calibration, known_bearing:
     faults = [seen for seen in _recurring(named, len(segments), _FAULT_SHARE) if _is_clear(seen)]
     if faults:
         # Other faults shake the cage, so it leads only when it stands alone.
-        faults.sort(key=lambda seen: (seen.candidate.part == "cage", -seen.candidate.depth))
+        faults.sort(key=lambda seen: (seen.candidate.part == "cage", -seen.candidate.strength))
         parts = tuple(seen.candidate.part for seen in faults)
         findings = tuple(seen.finding() for seen in faults)
         return Diagnosis(parts[0], findings[0].probability, "; ".join(map(str, faults)), parts, findings)
@@ -72,9 +72,11 @@ def decide(segments: Sequence[Segment], calibration: Calibration, known_bearing:
     if suspect and suspect.probability >= SUSPECT_PROBABILITY:
         return uncertain(f"{suspect}{_reservation(suspect, known_bearing)}", suspect.finding())
 
-    knocks = [max(each.evidence.knocks, key=lambda k: k.depth) for each in segments if each.evidence.knocks]
-    knock = max(knocks, key=lambda k: k.depth) if len(knocks) >= _FAULT_SHARE * len(segments) else None
-    if knock and knock.depth > _MASKING_DEPTH:
+    knocks = [
+        max(each.evidence.knocks, key=lambda k: k.strength) for each in segments if each.evidence.knocks
+    ]
+    knock = max(knocks, key=lambda k: k.strength) if len(knocks) >= _FAULT_SHARE * len(segments) else None
+    if knock and knock.strength > _MASKING_STRENGTH:
         return uncertain(
             f"strong impacts at {knock.order:.2f} × shaft speed (looseness, a rub or a gear tooth) cover the "
             "bearing's frequencies; remove their cause, or record for longer at a steady speed"
@@ -110,7 +112,7 @@ def _recurring(sightings: Sequence[Sighting], segments: int, share: float) -> li
 
 
 def _is_clear(seen: Sighting) -> bool:
-    return seen.probability >= FAULT_PROBABILITY
+    return seen.probability >= FAULT_PROBABILITY and seen.candidate.stands_out
 
 
 def _reservation(suspect: Sighting, known_bearing: bool) -> str:
