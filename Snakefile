@@ -12,7 +12,8 @@ include: "rules/windows.smk"  # search the window length
 include: "rules/tensors.smk"  # encode windows
 include: "rules/train.smk"  # train and score networks
 include: "rules/summarise.smk"  # tables and the split audit
-include: "rules/report.smk"  # the report, and MLflow
+include: "rules/report.smk"  # figures and the HTML report
+include: "rules/publish.smk"  # MLflow, as jobs finish
 
 
 rule all:

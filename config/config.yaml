@@ -23,7 +23,7 @@ pipelines:
     segmenter: {kind: fixed, length: 0.08333, unit: seconds} # the paper's 1000 samples at 12 kHz
     encoder: {kind: gramian, size: 128} # larger is more accurate, at a cost that grows with the square
     network: {kind: gaf_cnn}
-    training: {epochs: 100, batch_size: 32, learning_rate: 0.002}
+    training: {epochs: 100, batch_size: 32, learning_rate: 0.005, weight_decay: 0.3, warmup: 0.05}
   wi_cnn:
     base: cnn
     segmenter: {kind: peak}
@@ -58,7 +58,7 @@ pipelines:
     windows: {train: 60}
     encoder: {kind: orders}
     network: {kind: order_net}
-    training: {epochs: 40, batch_size: 64, learning_rate: 0.003}
+    training: {epochs: 40, batch_size: 64, learning_rate: 0.003, weight_decay: 1}
   envelope_rule:
     segmenter: {kind: fixed, length: 1, unit: seconds}
     windows: {train: 10}
@@ -179,8 +179,9 @@ experiments:
         pipeline:
           segmenter: {length: 2048, unit: samples}
           windows: {train: 400}
-          encoder: {spectrum_bins: 1024}
-          network: {drift: 0}
+          encoder: {spectrum_bins: 2048, speed_tolerance: 0.02}
+          network: {drift: 0, jitter: 1, hidden: 8}
+          training: {epochs: 30, weight_decay: 0.3}
       - {methods: [cnn, wi_cnn, asr_wi_cnn, stft_vgg16_slim, stft_vgg16], noise_db: -6}
 
   compound:
@@ -189,13 +190,23 @@ experiments:
     split: bearing
     holdout: 0.33
     max_seeds: 3
-    tasks:
-      - {label: fault}
-      - {variant: 22_classes}
+    pipeline: {segmenter: {length: 5}, windows: {train: 5}}
     rows:
-      - methods: [stft_vgg16_slim, stft_vgg16, spectrum_linear, order_net]
-        pipeline: {segmenter: {length: 5}, windows: {train: 12}}
-      - {methods: [wdcnn], pipeline: {windows: {train: 100}}}
+      - &five_seconds {label: fault, methods: [stft_vgg16_slim, stft_vgg16, spectrum_linear, order_net]}
+      - &short_windows
+        label: fault
+        methods: [wdcnn]
+        pipeline: {segmenter: {length: 0.17067}, windows: {train: 100}}
+      - &envelope # not the paper's input: a plain spectrogram blurs the rate of impacts
+        label: fault
+        methods: [stft_vgg16_slim]
+        variant: envelope
+        pipeline:
+          encoder: {size: 256, window: 512, hop: 64, envelope_decimation: 16}
+          training: {epochs: 15, batch_size: 16, weight_decay: 0.3}
+      - {<<: *five_seconds, label: label, variant: 22_classes}
+      - {<<: *short_windows, label: label, variant: 22_classes}
+      - {<<: *envelope, label: label, variant: 22_classes_envelope}
 
   unseen_bearing:
     description: Which faults does a bearing have that no training recording came from?
@@ -208,7 +219,10 @@ experiments:
     max_seeds: 1
     rows:
       - methods: [order_net, envelope_rule]
-        pipeline: {windows: {train: 10}, encoder: {known_machine: false, speed_tolerance: 0.015}}
+        pipeline:
+          windows: {train: 10}
+          encoder: {known_machine: false, speed_tolerance: 0.015}
+          training: &few_weights {epochs: 15, learning_rate: 0.02, weight_decay: 0}
       - {methods: [spectrum_linear], pipeline: {segmenter: {length: 1}, windows: {train: 10}}}
       - {methods: [cnn, wi_cnn, asr_wi_cnn, stft_vgg16_slim], max_splits: 6, pipeline: {windows: {train: 20}}}
       - {methods: [wdcnn], max_splits: 6, pipeline: {windows: {train: 100}}}
@@ -223,6 +237,10 @@ experiments:
     max_seeds: 3
     rows:
       - methods: [order_net, envelope_rule]
-        pipeline: {segmenter: {length: 4}, windows: {train: 8}, encoder: {known_machine: false}}
+        pipeline:
+          segmenter: {length: 4}
+          windows: {train: 8}
+          encoder: {known_machine: false}
+          training: *few_weights
       - {methods: [cnn, wi_cnn, asr_wi_cnn, spectrum_linear, stft_vgg16_slim], pipeline: {windows: {train: 25}}}
       - {methods: [wdcnn], pipeline: {windows: {train: 150}}}

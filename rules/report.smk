@@ -1,7 +1,17 @@
 rule report:
+    """One self-contained HTML file for all experiments, and its figures for print."""
     input:
         SUMMARIES,
     output:
         REPORT,
+    log:
+        f"{LOGS}/report.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=4000,
+    params:
+        digest=grid.report_digest(),
     shell:
-        "touch {output:q}"
+        "{LAUNCH} report 2>&1 | tee {log:q} >&2"

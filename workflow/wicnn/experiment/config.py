@@ -18,7 +18,7 @@ from wicnn.schema import Settings
 
 Checked = TypeVar("Checked", bound=Settings)
 SOURCES = {"manifest", "pattern", "simulator"}
-RESERVED_FOLDERS = {"jobs", "report", "reference", "demo", "mlartifacts"}
+RESERVED_FOLDERS = {"jobs", "report", "reference", "demo", "mlflow.artifacts", "mlflow.db"}
 
 
 @dataclass(frozen=True)

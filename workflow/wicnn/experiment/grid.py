@@ -10,11 +10,12 @@ from wicnn.experiment.checks import class_problems, recording_problems
 from wicnn.experiment.config import Config, blocks
 from wicnn.experiment.datasets import Datasets
 from wicnn.experiment.jobs import Graph, job_folder
+from wicnn.experiment.plan_file import write_plan
 from wicnn.experiment.selection import column, describe, matches
 from wicnn.experiment.settings import Block
 from wicnn.experiment.splits import Split, make_splits
 from wicnn.experiment.trainings import Trainings
-from wicnn.files import digest, write_json
+from wicnn.files import digest
 from wicnn.pipeline.settings import Method
 from wicnn.roots import code_version
 
@@ -26,20 +27,23 @@ PROBLEMS_SHOWN = 100
 class Grid:
     results: Path
     graph: Graph = field(default_factory=Graph)
-    indexes: dict[str, dict[str, Any]] = field(
-        default_factory=dict
-    )  # what each experiment's index.json holds
+    indexes: dict[str, dict[str, Any]] = field(default_factory=dict)  # each experiment's index.json
     last_jobs: dict[str, list[str]] = field(default_factory=dict)
     left_out: set[str] = field(default_factory=set)  # methods that need a GPU
 
     @cached_property
+    def index_digests(self) -> dict[str, str]:
+        return {name: digest(index) for name, index in self.indexes.items()}
+
+    @cached_property
     def plan_file(self) -> Path:
-        """Jobs read their settings from this file: a split can be too long for a command line."""
         places = [job["spec"] for name, job in self.graph.items() if name.startswith("fetch/")]
-        return job_folder(self.results, "plans") / f"{digest([self.indexes, places])}.json"
+        return job_folder(self.results, "plans") / f"{digest([self.index_digests, places])}.zip"
 
     def write_plan(self) -> None:
-        write_json(self.plan_file, {"code_version": code_version(), "jobs": self.graph, "indexes": self.indexes})
+        specs = {name: job["spec"] for name, job in self.graph.items()}
+        indexes = {f"index/{name}": index for name, index in self.indexes.items()}
+        write_plan(self.plan_file, {"code_version": code_version(), **specs, **indexes})
 
 
 def plan_grid(config: Config, gpu: bool = False) -> Grid:

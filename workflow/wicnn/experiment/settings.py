@@ -36,6 +36,7 @@ class Block(Settings):
 
     split: SplitKind = "auto"
     holdout: float = Field(0.2, gt=0, lt=1)
+    inner: bool = False
     draws: PositiveInt = 1
     split_seed: int = Field(0, ge=0)
     train_on: Selection = Field(default_factory=dict)

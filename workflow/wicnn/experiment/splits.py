@@ -31,6 +31,8 @@ class Split:
 
 
 def make_splits(entries: Sequence[Entry], block: Block) -> list[Split]:
+    if block.inner:
+        entries = _training_part(entries, block)
     if block.split == "dataset":
         splits = list(_leave_one_dataset_out(entries))
     elif block.split == "sensor_ends":
@@ -51,6 +53,13 @@ def recording_of(entry: Entry) -> Hashable:
 
 def bearing_of(entry: Entry) -> Hashable | None:
     return (entry.dataset, entry.columns["bearing_id"]) if entry.columns.get("bearing_id") else None
+
+
+def _training_part(entries: Sequence[Entry], block: Block) -> list[Entry]:
+    """The recordings as if nothing else existed, so that settings can be chosen without any held-out sample."""
+    if block.split in ("random", "dataset", "sensor_ends"):
+        raise InputError(f"inner: a {block.split} split has no inner split. Use time, recording or bearing.")
+    return [replace(part.entry, n_samples=part.stop) for part in _hold_out(entries, block, draw=0).train]
 
 
 def _hold_out(entries: Sequence[Entry], block: Block, draw: int) -> Split:

@@ -60,7 +60,7 @@ class Trainings:
                 ]
                 for side, wanted in requests[index].items()
             }
-            planned.append(self._add_runs(split, steps[index], names, sides, seeds))
+            planned.append(self._add_runs(split, steps[index], names, sides, seeds, embed=index == 0))
         scores = [run["score"] for split in planned for run in split["runs"]]
         return planned, self._add_shards(scores) if many else scores
 
@@ -141,6 +141,7 @@ class Trainings:
         names: list[str],
         sides: dict[str, list[Member]],
         seeds: int,
+        embed: bool,
     ) -> dict[str, Any]:
         targets = {"names": names, "multilabel": bool(self.block.multilabel)}
         monitored = sides[split.validation] if split.validation else []
@@ -158,7 +159,12 @@ class Trainings:
         for seed in range(seeds):
             needs = [member["tensors"] for member in sides["train"] + monitored] + _jobs(steps)
             train = self.graph.add("train", {**training, "seed": seed}, needs, modules, memory)
-            scoring = {"train": train, "sides": sides, "balanced": self.block.balanced, "embed": seed == 0}
+            scoring = {
+                "train": train,
+                "sides": sides,
+                "balanced": self.block.balanced,
+                "embed": embed and seed == 0,
+            }
             needs = [train, *(member["tensors"] for side in sides.values() for member in side)]
             runs.append(
                 {

@@ -13,6 +13,8 @@ from wicnn.experiment.jobs import DONE, job_folder, source_digest
 from wicnn.files import digest
 from wicnn.roots import PACKAGE
 
+REPORT = PACKAGE / "reporting" / "report"
+
 
 class Wiring:
     def __init__(
@@ -26,7 +28,9 @@ class Wiring:
         self.experiments = list(self.grid.indexes)
         # Under conda, naming this interpreter would bypass the rule's environment.
         python = "python" if conda else sys.executable
-        self.launch = shlex.join([python, "-P", str(PACKAGE / "stages" / "launch.py"), str(self.grid.plan_file)])
+        self.launch = shlex.join(
+            [python, "-P", str(PACKAGE / "stages" / "launch.py"), str(self.grid.plan_file)]
+        )
         self.device = "--gpu" if gpu else ""
 
     def done(self, job: str) -> str:
@@ -47,7 +51,8 @@ class Wiring:
 
     def tables_digest(self, experiment: str) -> str:
         """Changes whenever the experiment's tables would."""
-        return digest([self.grid.indexes[experiment], source_digest("wicnn.stages.summarise")])
+        return digest([self.grid.index_digests[experiment], source_digest("wicnn.stages.summarise")])
 
     def report_digest(self) -> str:
-        return source_digest("wicnn.reporting.report.build")
+        layout = [(REPORT / name).read_text("utf-8") for name in ("template.html", "style.css")]
+        return digest([layout, source_digest("wicnn.reporting.report.build")])

@@ -84,6 +84,7 @@ class SpectrogramSettings(Settings):
     size: int = Field(224, ge=32, le=1024)
     window: int = Field(1024, ge=16)
     hop: PositiveInt = 256
+    envelope_decimation: PositiveInt | None = None  # set: the spectrogram of the envelope, at this lower rate
 
 
 class WindowCounts(Settings):

@@ -16,6 +16,8 @@ def limit_threads(gpu: bool, compiled: Path) -> None:
         os.environ[variable] = "1"
     os.environ["JAX_PLATFORMS"] = "cuda,cpu" if gpu else "cpu"
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # jobs share the device
+    if gpu:  # tuning Triton's matrix products takes longer than a whole training
+        os.environ.setdefault("XLA_FLAGS", "--xla_gpu_enable_triton_gemm=false")
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(compiled / platform.node()))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 

@@ -13,29 +13,34 @@ from filelock import FileLock
 
 from wicnn.errors import InputError
 from wicnn.experiment.jobs import DONE
+from wicnn.experiment.plan_file import Plan
 from wicnn.experiment.store import Store, checksum
-from wicnn.files import read_json, write_json
+from wicnn.files import write_json
 
 
 class Runner:
     def __init__(self, plan_file: Path) -> None:
-        self.plan = read_json(plan_file)
-        self.store = Store(plan_file.parents[2], self.build)
+        self.plan = Plan(plan_file)
+        self.store = Store(self.plan.results, self.build)
 
     def run(self, task: str) -> None:
-        """`task` is a job's name, `index/<experiment>` or `summarise/<experiment>`."""
-        stage, name = task.split("/", 1)
+        """`task` is a job's name, `index/<experiment>`, `summarise/<experiment>` or `report`."""
+        stage, _, experiment = task.partition("/")
         if stage == "index":
-            write_json(self.store.results / name / "index.json", self.plan["indexes"][name])
+            write_json(self.store.results / experiment / "index.json", self.plan[task])
         elif stage == "summarise":
             from wicnn.stages.summarise import write_tables
 
-            write_tables(self.plan["indexes"][name], self.store)
+            write_tables(self.plan[f"index/{experiment}"], self.store)
+        elif stage == "report":
+            from wicnn.reporting.report.build import write_report
+
+            print("Report:", write_report(self.store, [index["experiment"] for index in self.plan.indexes()]))
         else:
             self.build(task)
 
     def build(self, name: str) -> None:
-        folder, spec = self.store.folder(name), self.plan["jobs"][name]["spec"]
+        folder, spec = self.store.folder(name), self.plan[name]
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
             if self.store.is_sound(name):
@@ -53,10 +58,10 @@ class Runner:
             )
 
     def _owner(self, name: str) -> str:
-        for experiment, index in self.plan["indexes"].items():
+        for index in self.plan.indexes():
             for row in index["rows"]:
                 if name in str(row["splits"]):
-                    return f"{experiment}, {row['method']} ({row['variant']}): "
+                    return f"{index['experiment']}, {row['method']} ({row['variant']}): "
         return ""
 
     def _machine(self) -> dict[str, Any]:

@@ -1,10 +1,10 @@
-"""Square spectrogram images."""
+"""Spectrogram images, of the signal or of its envelope."""
 
 import numpy as np
 
 from wicnn.pipeline.settings import SpectrogramSettings
 from wicnn.recordings.bearings import FaultOrders
-from wicnn.signal.spectrogram import spectrogram_images
+from wicnn.signal.spectrogram import envelope_images, spectrogram_images
 
 
 def encode(
@@ -14,4 +14,6 @@ def encode(
     orders: FaultOrders | None,
     settings: SpectrogramSettings,
 ) -> np.ndarray:
+    if decimation := settings.envelope_decimation:
+        return envelope_images(windows, settings.size, settings.window, settings.hop, decimation)
     return spectrogram_images(windows, settings.size, settings.window, settings.hop)
