@@ -13,7 +13,7 @@ from wicnn.reporting.report.figures.drawing import report_style
 from wicnn.reporting.report.findings import leaders, main_findings
 from wicnn.reporting.report.page import Chart
 from wicnn.reporting.report.paper_tables import paper_finding, paper_section
-from wicnn.reporting.report.results import load_experiment
+from wicnn.reporting.report.results import load_experiments
 from wicnn.reporting.report.sections import data_section, experiment_sections
 from wicnn.reporting.report.tables import overview
 from wicnn.reporting.report.wording import count, listing
@@ -22,7 +22,7 @@ from wicnn.roots import code_version
 
 def write_report(store: Store, experiments: Sequence[str]) -> Path:
     """Returns <results>/report/index.html, which is written last. Figures go to report/figures/."""
-    loaded = [load_experiment(store, name) for name in experiments]
+    loaded = load_experiments(store, experiments)
     tasks = [task for experiment in loaded for task in experiment.tasks]
     with report_style():
         sections = list(
@@ -46,7 +46,7 @@ def write_report(store: Store, experiments: Sequence[str]) -> Path:
         scope=f"{count(len(loaded), 'experiment')}, {count(len({row.method for row in rows}), 'method')} and "
         f"{count(len(models), 'model')}, on {listing((task.source for task in tasks), 8)}.",
         all_simulated=all(task.simulated for task in tasks),
-        findings=[*paper_finding(tasks), *main_findings(tasks)],
+        findings=[*main_findings(tasks), *paper_finding(tasks)],
         overview=overview(contests) if contests else None,
         leaders=leaders(tasks),
         sections=sections,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Cell(NamedTuple):
     text: str
     detail: str = ""  # in small print beneath
-    style: str = ""  # a CSS class: name, best, gain, loss or paper
+    style: str = ""  # a CSS class: name, prose, inline, best, gain, loss or paper
 
 
 ABSENT = Cell("–")
@@ -38,7 +38,7 @@ class Chart:
 
 class Finding(NamedTuple):
     topic: str
-    text: str
+    lines: list[str]
     experiment: str = ""  # where the evidence is
 
 

@@ -7,12 +7,26 @@ from typing import Any
 from wicnn.reporting.paper import CROSS_SPEED, DATASET, TABLE_2, TABLE_3, TABLE_4, TABLE_6
 from wicnn.reporting.report.page import ABSENT, Cell, Finding, Section, Table, name_cell
 from wicnn.reporting.report.results import VALIDATION, Row, Task, class_name, one_per_class
-from wicnn.reporting.report.wording import NOVELTY, count, duration, listing, percent
+from wicnn.reporting.report.wording import NOVELTY, count, duration, percent
 
 STAND_IN = "simulated_rig"  # for the paper's private rig
 SIDES = ("train", VALIDATION)
 TABLE_1_WINDOWS, TABLE_5_WINDOWS = (80, 20), (140, 60)  # per class, on each side
 NOT_COMPARABLE = "other data: not comparable"
+SAME_DATA = (
+    "Tables 1–4 use the paper's ten CWRU classes. The paper does not describe its split, and tunes on each "
+    "class, as our “as_published” rows do."
+)
+OTHER_DATA = "The paper's figures are on ten CWRU classes, and cannot be compared with ours."
+PRIVATE_RIG = (
+    "The paper's 6202 rig is private. A simulation stands in, which cannot confirm or refute its figures."
+)
+TABLE_5_ALONE = Table(
+    "Table 5. The classes of the 6202 rig",
+    "Training / validation windows.",
+    [name_cell("Class"), Cell("Paper")],
+    [[name_cell("Each of ten"), Cell("{} / {}".format(*TABLE_5_WINDOWS), style="paper")]],
+)
 
 
 def paper_section(tasks: Sequence[Task]) -> Section | None:
@@ -29,25 +43,17 @@ def paper_section(tasks: Sequence[Task]) -> Section | None:
         same = is_papers_task(cwru)
         tables += [_classes(cwru, 1, TABLE_1_WINDOWS if same else None), _windows(cwru)]
         tables += [_accuracy(cwru), _macro_scores(cwru)]
-        notes.append(
-            "Tables 1–4 use the paper's ten CWRU classes. The paper does not describe its split, and tunes on each "
-            "class, as our “as_published” rows do."
-            if same
-            else f"Here Tables 1–4 are on {cwru.source}, not on the paper's ten CWRU classes, so ours cannot be "
-            "compared with the paper's."
-        )
+        notes.append(SAME_DATA if same else f"Tables 1–4 are on {cwru.source} here. {OTHER_DATA}")
     else:
         notes.append("Tables 1–4 need the experiment table3, which is not in this report.")
-    if rig:
-        tables.append(_classes(rig, 5, TABLE_5_WINDOWS))
+    tables.append(_classes(rig, 5, TABLE_5_WINDOWS) if rig else TABLE_5_ALONE)
     tables.append(_on_rig(rig, "Table 6. Accuracy on the 6202 rig", TABLE_6))
     if speeds:
         tables.append(_on_rig(speeds, "The paper's cross-speed figures", CROSS_SPEED))
-    notes.append(
-        "The paper's 6202 rig is private. A simulation stands in, which can neither confirm nor refute its figures."
-        if rig or speeds
-        else "Our side of Tables 5 and 6 needs the experiment rig, which is not in this report."
-    )
+    if rig or speeds:
+        notes.append(PRIVATE_RIG)
+    if not rig:
+        notes.append("Our side of Tables 5 and 6 needs the experiment rig, which is not in this report.")
     return Section(
         "The paper's tables", "WI-CNN, Electronics 14(14):2808.", notes, list(filter(None, tables))
     )
@@ -55,20 +61,18 @@ def paper_section(tasks: Sequence[Task]) -> Section | None:
 
 def paper_finding(tasks: Sequence[Task]) -> Iterator[Finding]:
     task = _find(tasks, "table3")
-    if (
-        task
-        and is_papers_task(task)
-        and (rows := [row for row in _arms(task, TABLE_3) if row.variant == "default"])
-    ):
-        rows += [row for row in _arms(task, TABLE_3) if row.variant == "as_published"][-1:]
-        figures = [
-            f"{row.label} {percent(row.mean(row.at(None)[0]))}% (paper: {percent(TABLE_3[row.method][VALIDATION].mean)}%"
-            + (f"; other recordings: {percent(row.mean(row.at(None)[1]))}%)" if row.at(None)[1] else ")")
-            for row in rows
-        ]
-        yield Finding(
-            "Beside the paper's Table 3", f"Mean validation accuracy: {listing(figures)}.", task.experiment
+    if not task or not is_papers_task(task):
+        return
+    lines = []
+    for row in _arms(task, TABLE_3):
+        validation, others = row.at(None)
+        printed = percent(TABLE_3[row.method][VALIDATION].mean)
+        beside = f", and {percent(row.mean(others))}% on other recordings" if others else ""
+        lines.append(
+            f"{row.label}: {percent(row.mean(validation))}% in validation (paper: {printed}%){beside}."
         )
+    if lines:
+        yield Finding("Beside the paper's Table 3", lines, task.experiment)
 
 
 def is_papers_task(task: Task) -> bool:
@@ -111,7 +115,7 @@ def _classes(task: Task, number: int, printed: tuple[int, int] | None) -> Table:
     ]
     head = [name_cell("Class"), Cell("Ours"), *(Cell("Paper") for _ in papers)]
     caption = f"Training / validation windows of {row.label}, each {duration(row.seconds)} long."
-    return Table(f"Table {number}. The classes of {task.source}", caption, head, body).transposed()
+    return Table(f"Table {number}. The classes of {task.source}", caption, head, body)
 
 
 def _windows(task: Task) -> Table | None:
@@ -126,13 +130,11 @@ def _windows(task: Task) -> Table | None:
             [name_cell(row.label, duration(row.seconds)), *(Cell(str(lengths.get(n, "–"))) for n in names)]
         )
     if is_papers_task(task):
-        body.append(
-            [Cell("Paper", style="name paper"), *(Cell(str(TABLE_2[n]), style="paper") for n in names)]
-        )
+        body.append([name_cell("Paper"), *(Cell(str(TABLE_2[n]), style="paper") for n in names)])
     caption = "In samples. A length that differs between classes writes the label into the input."
     return Table(
         f"Table 2. Window lengths on {task.source}", caption, [name_cell("Method"), *map(Cell, names)], body
-    )
+    ).transposed()
 
 
 def _accuracy(task: Task) -> Table:
@@ -155,7 +157,10 @@ def _macro_scores(task: Task) -> Table:
         method: [sides[side][m] for side in SIDES for m in metrics] for method, sides in TABLE_4.items()
     }
     head = [Cell(side.capitalize(), metric.removeprefix("macro_")) for side in SIDES for metric in metrics]
-    caption = "Macro means in %. As printed, the paper's CNN has a training F1 above both its precision and its recall."
+    caption = (
+        "Macro means in %. As printed, the paper's CNN has a training F1 above both its precision and "
+        "its recall."
+    )
     return _beside(task, f"Table 4. Precision, recall and F1 on {task.source}", caption, head, ours, printed)
 
 
@@ -192,7 +197,7 @@ def _beside(
             runs = count(len(row.scores["train"]), "run")
             body.append([name_cell(row.label, runs), Cell(duration(row.seconds)), *ours(row), *last])
     if others:
-        head = [*head, Cell(NOVELTY[min(e.novelty for e in others)][0].capitalize(), "mean accuracy")]
+        head = [*head, Cell(NOVELTY[min(e.novelty for e in others)].name.capitalize(), "mean accuracy")]
     return Table(title, caption, [name_cell("Method"), Cell("Signal"), *head], body)
 
 

@@ -1,6 +1,7 @@
 """Finished experiments, arranged for reading: experiment → task (one dataset) → row (one method)."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -56,6 +57,7 @@ class Row:
     plan: dict[str, Any]  # its entry in index.json
     runs: pd.DataFrame
     audit: pd.DataFrame
+    rank: int  # of its method in the whole report, so that it keeps its colour
 
     @property
     def method(self) -> str:
@@ -137,8 +139,17 @@ class Task:
         return f"{self.dataset} (simulated)" if self.simulated else self.dataset
 
     @property
+    def notes(self) -> list[str]:
+        return list(self.rows[0].plan["notes"].values())
+
+    @property
     def is_sham(self) -> bool:
         return self.simulated and self.dataset == "white_noise"
+
+    @property
+    def is_lopsided(self) -> bool:
+        """Whether plain accuracy is scored on classes of which one is under half of another."""
+        return self.metric_name == "accuracy" and self.rows[0].audit.evaluation_balance.min() < 0.5
 
     @property
     def metric_name(self) -> str:
@@ -187,7 +198,12 @@ class Experiment:
     tasks: list[Task]
 
 
-def load_experiment(store: Store, name: str) -> Experiment:
+def load_experiments(store: Store, names: Sequence[str]) -> list[Experiment]:
+    ranks: dict[str, int] = {}
+    return [_load(store, name, ranks) for name in names]
+
+
+def _load(store: Store, name: str, ranks: dict[str, int]) -> Experiment:
     folder = store.results / name
     try:
         index = read_json(folder / "index.json")
@@ -196,7 +212,7 @@ def load_experiment(store: Store, name: str) -> Experiment:
         groups: dict[tuple[str, str, bool], list[Row]] = {}
         for plan in index["rows"]:
             key = tuple(plan[column] for column in ROW)
-            row = Row(plan, runs_of[key], audit_of[key])
+            row = Row(plan, runs_of[key], audit_of[key], ranks.setdefault(plan["method"], len(ranks)))
             groups.setdefault((plan["dataset"], row.metric, plan["balanced"]), []).append(row)
     except (FileNotFoundError, ValueError, KeyError) as error:
         raise InputError(

@@ -85,7 +85,12 @@ def _notes(task: Task) -> Iterator[str]:
         sides.setdefault(evaluation.novelty, []).append(f"“{evaluation.side}”")
     for novelty, names in sorted(sides.items()) if not task.is_sham else ():
         _, data, limit = NOVELTY[novelty]
-        yield f"The score of {listing(names, 4)} is on {data}. {limit}"
+        yield f"{listing(names, 4)}: scored on {data}. {limit}"
     if task.simulated:
         yield f"{task.dataset} is simulated: its scores say nothing certain of real machines."
-    yield from task.rows[0].plan["notes"].values()
+    if task.is_lopsided:
+        yield (
+            f"The classes of {task.dataset} differ much in size, so accuracy flatters a model that ignores "
+            "the small ones. Macro recall, beneath it, weighs them equally."
+        )
+    yield from task.notes

@@ -1,17 +1,25 @@
 """Scores, paired differences and the split audit, as tables."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
 from wicnn.reporting.report.contests import Contest, contests, equal_length, ingredients
-from wicnn.reporting.report.findings import interval_text
 from wicnn.reporting.report.page import ABSENT, Cell, Table, name_cell
 from wicnn.reporting.report.results import VALIDATION, Evaluation, Row, Task
-from wicnn.reporting.report.wording import NOVELTY, capital, count, decibels, duration, percent, points, span
+from wicnn.reporting.report.wording import (
+    NOVELTY,
+    capital,
+    count,
+    decibels,
+    duration,
+    interval_text,
+    percent,
+    points,
+    span,
+)
 
-WIDEST = 7  # evaluations side by side; with more, they run down the page
+WIDEST = 8  # evaluations side by side; with more, they run down the page
 
 
 def overview(found: Sequence[Contest]) -> Table:
@@ -28,21 +36,21 @@ def overview(found: Sequence[Contest]) -> Table:
                 details.append(f"{len(row.splits)} of {most} splits")
             cells[row.method] = Cell(percent(score), "\n".join(details), "best" if score == best else "")
         task = contest.task
-        about = f"{contest.setting}\n{task.metric_name}, {NOVELTY[contest.novelty][0]}"
+        about = f"{contest.setting}\n{task.metric_name}, {NOVELTY[contest.novelty].name}"
         body.append([name_cell(task.experiment, about), *(cells.get(method, ABSENT) for method in methods)])
+    notes = dict.fromkeys(note for contest in found for note in contest.task.notes)
     caption = (
-        "Mean score in % over the evaluations that lie furthest from the training data. Beneath it: the "
-        "validation score, and the seconds of signal in one input. Bold marks the highest mean, which need not "
-        "be a clear lead."
-    )
+        "Mean score in % on other recordings, where there are any. Beneath it: the validation score, and the "
+        "seconds of signal in one input. Bold marks the highest mean, which need not be a clear lead. "
+    ) + " ".join(notes)
     return Table("All methods side by side", caption, [name_cell("Experiment"), *map(Cell, methods)], body)
 
 
 def scores(task: Task) -> Table:
     caption = (
-        f"{capital(task.metric_name)} in %: mean ± standard deviation over runs (splits × seeds), at the last "
-        "epoch. Signal is the length of one input; longer inputs make the task easier."
-    )
+        f"{capital(task.metric_name)} in %: mean ± standard deviation over runs (splits × seeds). Signal is "
+        "the length of one input; longer inputs make the task easier. "
+    ) + " ".join(task.notes)
     return _scores(task, task.rows, f"Scores on {task.source}", caption)
 
 
@@ -57,43 +65,41 @@ def scores_at_equal_length(task: Task) -> Table | None:
 
 def _scores(task: Task, rows: Sequence[Row], title: str, caption: str) -> Table:
     """Columns are sides or, in a sweep, noise levels; the other of the two tells a row's lines apart."""
-    lines: dict[tuple[Row, str], dict[Any, Evaluation]] = {}
-    heads: dict[Any, Cell] = {}
+    lines: dict[tuple[Row, str], dict[Cell, str]] = {}
     for row in rows:
         for e in row.evaluations:
-            side = Cell(e.side, NOVELTY[e.novelty][0])
+            side = Cell(e.side, "" if task.is_sham else NOVELTY[e.novelty].name)
             if task.sweeps_noise:
-                line, column, head = f"{side.text}, {side.detail}", e.noise_db, Cell(decibels(e.noise_db))
+                found = lines.setdefault((row, f"{side.text}, {side.detail}"), {})
+                found[Cell(decibels(e.noise_db))] = e.name
             else:
-                line, column, head = "" if e.noise_db is None else decibels(e.noise_db), side, side  # type: ignore[assignment]
-            lines.setdefault((row, line), {})[column] = e
-            heads[column] = head
-    columns = [c for c in [*task.noise_levels, None] if c in heads] if task.sweeps_noise else list(heads)
-    with_train = [] if task.sweeps_noise else ["train"]
+                line = "" if e.noise_db is None else decibels(e.noise_db)
+                lines.setdefault((row, line), {Cell("train"): "train"})[side] = e.name
+    columns = list(dict.fromkeys(column for found in lines.values() for column in found))
+    if task.sweeps_noise:
+        columns = [c for level in [*task.noise_levels, None] if (c := Cell(decibels(level))) in columns]
+    turned = not task.sweeps_noise and len(columns) > max(WIDEST, len(lines))
 
     def cell(row: Row, evaluation: str) -> Cell:
         values = row.scores[evaluation]
-        return Cell(percent(values.mean()), f"± {100 * values.std(ddof=1):.1f}" if len(values) > 1 else "")
+        details = [f"± {100 * values.std(ddof=1):.1f}"] if len(values) > 1 else []
+        if task.is_lopsided:
+            recall = row.runs.macro_recall[row.runs.evaluation == evaluation].mean()
+            details.append(f"macro recall {percent(recall)}")
+        inline = len(columns) <= 5 and not task.is_lopsided
+        return Cell(percent(values.mean()), "\n".join(details), "inline" if inline else "")
 
     body = [
         [
             name_cell(row.label, line),
             Cell(duration(row.seconds)),
-            Cell(span(len(row.scores[e.name]) for e in found.values())),
-            *(cell(row, name) for name in with_train),
-            *(cell(row, found[column].name) if column in found else ABSENT for column in columns),
+            Cell(span(len(row.scores[name]) for name in found.values())),
+            *(cell(row, found[column]) if column in found else ABSENT for column in columns),
         ]
         for (row, line), found in lines.items()
     ]
-    head = [
-        name_cell("Method"),
-        Cell("Signal"),
-        Cell("Runs"),
-        *map(Cell, with_train),
-        *map(heads.get, columns),
-    ]
-    table = Table(title, caption, head, body)  # type: ignore[arg-type]
-    return table.transposed() if not task.sweeps_noise and len(columns) > max(WIDEST, len(body)) else table
+    table = Table(title, caption, [name_cell("Method"), Cell("Signal"), Cell("Runs"), *columns], body)
+    return table.transposed() if turned else table
 
 
 def differences(task: Task) -> Table | None:
@@ -120,8 +126,9 @@ def differences(task: Task) -> Table | None:
                 )
                 first = [Cell(""), Cell("")]
     caption = (
-        f"Points of {task.metric_name}, with 95% intervals: rows that differ in one part of the method, and the "
-        "highest mean against the rest. ▲ and ▼ mark intervals that exclude zero. Every pair is in comparisons.csv."
+        f"Points of {task.metric_name}, with 95% intervals: rows that differ in one part of the method, and "
+        "the highest mean against the rest. ▲ and ▼ mark intervals that exclude zero. Every pair is in "
+        "comparisons.csv."
     )
     head = [name_cell("Pair"), *map(Cell, ["Signal", "Evaluation", "Paired by run", "Paired by recording"])]
     return Table(f"Paired differences on {task.source}", caption, head, body, folded=True) if body else None
@@ -139,13 +146,13 @@ def audit(task: Task) -> Table:
         groups: dict[tuple[bool, int], list[Evaluation]] = {}
         for evaluation in row.evaluations:
             groups.setdefault((evaluation.side == VALIDATION, evaluation.novelty), []).append(evaluation)
-        first = [name_cell(row.label, f"split: {row.splits[0]['kind']}"), Cell(duration(row.seconds))]
+        first = name_cell(row.label, f"{duration(row.seconds)}, {row.splits[0]['kind']} split")
         for group in groups.values():
             lines = row.audit[row.audit.evaluation.isin([evaluation.name for evaluation in group])]
             sides = {evaluation.side for evaluation in group}
             body.append(
                 [
-                    *first,
+                    first,
                     Cell(group[0].side if len(sides) == 1 else count(len(sides), "other")),
                     counts(lines.evaluation_windows),
                     *(
@@ -159,21 +166,21 @@ def audit(task: Task) -> Table:
                     ),
                 ]
             )
-            first = [Cell(""), Cell("")]
+            first = Cell("")
     head = [
         name_cell("Method"),
-        *map(Cell, ["Signal", "Evaluation", "Windows"]),
+        *map(Cell, ["Evaluation", "Windows"]),
         *(Cell(what, "shared") for what in ("Samples", "Recordings", "Bearings", "Rigs")),
         Cell("Balance"),
         Cell("Chance", "%"),
-        Cell("Tuning", "giveaway, %"),
-        Cell("Any", "giveaway, %"),
+        Cell("Tuning", "giveaway"),
+        Cell("Any", "giveaway"),
     ]
     caption = (
-        "What each evaluation shares with the training side; ranges are over splits and evaluations. Balance is "
-        "the smallest class over the largest. The giveaway scores are the balanced accuracy of a decision tree. "
-        "“Tuning” sees only the window length and the enhancer's parameters, which do reach the networks. “Any” "
-        "also sees raw amplitude and sample rate, which the networks never see."
+        "What each evaluation shares with the training side; ranges are over splits and evaluations. Balance "
+        "is the smallest class over the largest. The giveaway scores are the balanced accuracy of a decision "
+        "tree, in %. “Tuning” sees only the window length and the enhancer's parameters, which do reach the "
+        "networks. “Any” also sees raw amplitude and sample rate, which the networks never see."
     )
     return Table(f"Split audit of {task.source}", caption, head, body, folded=True)
 

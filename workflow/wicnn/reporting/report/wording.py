@@ -1,41 +1,48 @@
 """Numbers and lists as the report writes them."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from wicnn.reporting.report.results import Novelty
+from wicnn.reporting.report.results import Interval, Novelty
 
-# In a column's head, in a sentence, and what a score on such data leaves open.
+
+class Meaning(NamedTuple):
+    name: str  # in a heading
+    data: str  # in a sentence
+    limit: str  # what a score on such data leaves open
+
+
 NOVELTY = {
-    Novelty.NOTHING: (
-        "shares samples",
+    Novelty.NOTHING: Meaning(
+        "shared samples",
         "windows that share samples with the training windows",
         "It is partly a training score, and says nothing of new data.",
     ),
-    Novelty.WINDOWS: (
-        "same recordings",
+    Novelty.WINDOWS: Meaning(
+        "training recordings",
         "held-out windows of the training recordings",
         "A model can earn it by recognising the recording, so it does not show that another recording, "
         "bearing or machine would be diagnosed.",
     ),
-    Novelty.RECORDINGS: (
+    Novelty.RECORDINGS: Meaning(
         "other recordings",
         "other recordings of the training bearings",
         "A model can earn it by recognising the bearing, so it does not show that a new bearing or machine "
         "would be diagnosed.",
     ),
-    Novelty.RECORDINGS_OF_UNNAMED_BEARINGS: (
+    Novelty.RECORDINGS_OF_UNNAMED_BEARINGS: Meaning(
         "other recordings",
         "other recordings",
         "The data name no bearings, so these may be the training bearings: it does not show that a new "
         "bearing or machine would be diagnosed.",
     ),
-    Novelty.BEARINGS: (
+    Novelty.BEARINGS: Meaning(
         "other bearings",
         "bearings that no training recording came from",
         "It does not show that another machine would be diagnosed.",
     ),
-    Novelty.MACHINE: (
-        "other machine",
+    Novelty.MACHINE: Meaning(
+        "another machine",
         "a machine that no training recording came from",
         "It speaks only for machines like these few.",
     ),
@@ -50,8 +57,16 @@ def percent(fraction: float) -> str:
 
 
 def points(difference: float) -> str:
-    digits = 2 if 0 < abs(difference) < 0.001 else 1
-    return f"{100 * difference:+.{digits}f}".replace("-", "−")
+    """With the digits that it takes to show the sign."""
+    if not difference:
+        return "0.0"
+    return format(100 * difference, "+.1f" if abs(difference) >= 0.001 else "+.1g").replace("-", "−")
+
+
+def interval_text(interval: Interval) -> str:
+    """The 95% interval, within the range that a difference can have, and what it covers."""
+    unit = f"runs, varying {interval.covers}" if " and " in interval.covers else interval.covers
+    return f"{points(max(interval.low, -1))} to {points(min(interval.high, 1))} over {interval.n} {unit}"
 
 
 def decibels(level: float | None) -> str:

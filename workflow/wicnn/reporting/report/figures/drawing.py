@@ -14,7 +14,7 @@ from wicnn.reporting.report.page import Chart
 from wicnn.reporting.report.results import Row, Task
 from wicnn.signal.windows import evenly
 
-WIDTH = 9.6  # inches
+WIDTH = 10.4  # inches
 # Okabe and Ito's colours stay distinct for colour-blind readers; markers repeat the distinction.
 COLOURS = ["#0072B2", "#E69F00", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#000000", "#999999"]
 MARKERS = "os^DvPX<>*h"
@@ -84,11 +84,8 @@ def look(index: int) -> dict[str, Any]:
 
 def row_look(row: Row, rows: Sequence[Row]) -> dict[str, Any]:
     """A colour and marker for the method, and a dash pattern for its variant."""
-    methods = list(dict.fromkeys(other.method for other in rows))
     variants = list(dict.fromkeys(other.variant for other in rows if other.method == row.method))
-    return look(methods.index(row.method)) | {
-        "linestyle": ["-", "--", ":", "-."][variants.index(row.variant) % 4]
-    }
+    return look(row.rank) | {"linestyle": ["-", "--", ":", "-."][variants.index(row.variant) % 4]}
 
 
 def legend(figure: Figure, handles: dict[str, Any], columns: int = 4) -> None:

@@ -33,11 +33,11 @@ def gramian_fields(contest: Contest) -> Chart | None:
             if name in shown:
                 factors = np.asarray(tensors.inputs([member]))
                 image = gramian_image(area_average(factors[len(factors) // 2], TILE))
-                tiles[line, shown.index(name)] = image
-    figure = _mosaic(tiles, [row.label for row in rows], shown, "cividis", (-1, 1))
+                tiles[line, shown.index(name)] = (image - image.min()) / (np.ptp(image) or 1)
+    figure = _mosaic(tiles, [row.label for row in rows], shown, "viridis", (0, 1))
     caption = (
-        f"One training window of each class, as each method cuts it, at {TILE} px: from −1 (dark blue) to +1 "
-        "(yellow)." + of_all(len(shown), len(classes), "classes")
+        f"One training window of each class, as each method cuts it, at {TILE} px. Colours run from each "
+        "tile's lowest value (dark) to its highest (yellow)." + of_all(len(shown), len(classes), "classes")
     )
     return finish(figure, "gaf", "Gramian angular fields (GAF) per class", caption, [contest.task])
 
@@ -71,8 +71,8 @@ def spectrograms(tasks: Sequence[Task]) -> Chart | None:
                 seconds.append(len(trace.samples) / trace.sample_rate_hz)
     labels = [f"{'≈ ' * bool(tolerance)}{speed:g} rpm" if speed else "speed unknown" for speed in speeds]
     caption = (
-        f"Each tile spans {span(seconds, '.2g')} s from left to right and 0 to {span(tops, '.3g')} kHz from bottom "
-        "to top. Brighter is more power, on a log scale of the tile's own."
+        f"Each tile spans {span(seconds, '.2g')} s from left to right and 0 to {span(tops, '.3g')} kHz "
+        "from bottom to top. Brighter is more power, on a log scale of the tile's own."
         + of_all(len(classes), len(found), "classes")
         + of_all(len(speeds), len(every_speed), "speeds")
     )

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from wicnn.reporting.report.contests import Contest
 from wicnn.reporting.report.figures.drawing import (
@@ -37,7 +37,7 @@ def learning_curves(contest: Contest) -> Chart | None:
     names = list(dict.fromkeys(name for runs in curves.values() for name in runs[0]))
     if not names:
         return None
-    figure, axes = panels(3.1, 1, len(names))
+    figure, axes = panels(5.2, 2, len(names) // 2, sharex=True, sharey="row")
     handles = {}
     for panel, name in zip(axes.flat, sorted(names, key=lambda name: name.endswith("loss")), strict=True):
         scale = 100 if name.endswith("accuracy") else 1
@@ -49,12 +49,15 @@ def learning_curves(contest: Contest) -> Chart | None:
                     epochs, values.min(0), values.max(0), color=style["color"], alpha=0.18, lw=0
                 )
                 (handles[row.label],) = panel.plot(epochs, values.mean(0), markevery=[-1], **style)
-        panel.set(title=name.replace("_", " ").capitalize() + " (%)" * (scale == 100), xlabel="Epoch")
-        panel.set_ylim(0, 103 if scale == 100 else None)
-        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        panel.set(title=name.replace("_", " ").capitalize() + " (%)" * (scale == 100), xscale="log")
+        panel.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_locator=NullLocator())
+        panel.xaxis.set_major_formatter("{x:g}")
+    for panel in axes[-1]:
+        panel.set_xlabel("Epoch")
     legend(figure, handles, 5)
     caption = (
-        "Lines are means and bands span the seeds. Scores are taken at the last epoch, never the best one."
+        "Lines are means and bands span the seeds. Training curves are over each epoch's batches, with any "
+        "augmentation. Reported scores are from the last epoch, never the best one."
     )
     return finish(figure, "learning-curves", "Learning curves", caption, [contest.task])
 
@@ -107,9 +110,9 @@ def confusion_matrices(contest: Contest) -> Chart | None:
     for panel in axes[-1]:
         panel.set_xticks(ticks, labels, fontsize=7, rotation=90)
     caption = (
-        "Rows are true classes and columns predicted ones, in % of each row from white (0) to dark blue (100), "
-        "summed over seeds. "
-        + " ".join(f"{e.name}: {NOVELTY[e.novelty][1]}." for e in evaluations)
+        "Rows are true classes and columns predicted ones, in % of each row from white (0) to dark blue "
+        "(100), summed over seeds. "
+        + " ".join(f"“{e.name}” is on {NOVELTY[e.novelty].data}." for e in evaluations)
         + of_all(len(rows), len(contest.rows), "methods")
     )
     return finish(figure, "confusion", "Confusion matrices", caption, [contest.task])
@@ -147,7 +150,8 @@ def embeddings(contest: Contest) -> Chart | None:
         panel.spines[:].set_visible(True)
     legend(figure, {short(name, 20): handle for name, handle in handles.items()}, 6)
     caption = (
-        f"The last hidden layer of the first seed, on up to {MOST_POINTS} windows of “{saved[0]['evaluation']}”. "
+        f"The last hidden layer of the first seed, on up to {MOST_POINTS} windows of "
+        f"“{saved[0]['evaluation']}”. "
         "Distances between clusters mean little, and clean clusters can be recordings as well as faults."
         + of_all(len(shown), len(classes), "classes")
     )

@@ -47,7 +47,13 @@ def side_by_side(tasks: Sequence[Task]) -> Chart | None:
         panel.set_title(short(task.source, 60) if len(tasks) > 1 else "")
         panel.grid(axis="x")
     legend(figure, handles)
-    return finish(figure, "scores", "Scores at a glance", "Means over runs.", tasks)
+    return finish(
+        figure,
+        "scores",
+        "Scores at a glance",
+        "Means over runs. The longer a bar, the less validation says of other recordings.",
+        tasks,
+    )
 
 
 def against_speed(tasks: Sequence[Task]) -> Chart | None:
@@ -82,15 +88,18 @@ def against_speed(tasks: Sequence[Task]) -> Chart | None:
         if len(speeds_shown := sorted(next(iter(curves.values())))) <= 6:
             panel.set_xticks(speeds_shown)
         classes = len(next(s for s in next(iter(curves)).splits if s["name"] == name)["targets"]["names"])
-        panel.set(title=f"{short(task.source, 30)}, {classes} classes", xlabel="Shaft speed (rpm)")
+        panel.set(
+            title=f"{short(task.source, 30)}, {classes} classes" * (len(shown) > 1),
+            xlabel="Shaft speed (rpm)",
+        )
     for panel in axes.flat[len(shown) :]:
         panel.set_visible(False)
     for panel in axes[:, 0]:
         panel.set_ylabel(f"{capital(shown[0][0].metric_name)} (%)")
     legend(figure, handles)
     caption = (
-        "The dotted line marks the training speed, where the score is the validation score. Bands span the seeds."
-        + of_all(len(shown), len(found), "splits")
+        "The dotted line marks the training speed, where the score is the validation score. Bands span "
+        "the seeds." + of_all(len(shown), len(found), "splits")
     )
     return finish(figure, "speed", "Accuracy against speed", caption, [task for task, _, _ in shown])
 
@@ -110,7 +119,7 @@ def against_noise(task: Task) -> Chart | None:
             if row.variant == variants[column] and curve:
                 style = row_look(row, task.rows) | {"linestyle": "-"}
                 handles[f"{row.method}, {duration(row.seconds)}"] = _draw(panel, curve, style)
-        panel.set_title(f"{short(variants[column], 24)}: {short(side, 20)} ({NOVELTY[novelty][0]})")
+        panel.set_title(f"{short(variants[column], 24)}: {short(side, 20)} ({NOVELTY[novelty].name})")
         panel.set(xlabel="Signal-to-noise ratio (dB)", ylabel=f"{capital(task.metric_name)} (%)")
         panel.label_outer()
     legend(figure, handles)

@@ -36,8 +36,8 @@ def resonance_search(task: Task) -> Chart | None:
     )
     caption = (
         f"For {whose}, {rows[0].label} chose a = {a:.3g}, b = {b:.3g} and damping {damping:.3g}: wells at "
-        f"±{bottom:.3g} behind a barrier of {barrier:.3g}. The measured SNR goes from {measures['snr_in_db']:.1f} "
-        f"to {measures['snr_out_db']:.1f} dB. "
+        f"±{bottom:.3g} behind a barrier of {barrier:.3g}. The measured SNR goes from "
+        f"{measures['snr_in_db']:.1f} to {measures['snr_out_db']:.1f} dB. "
     ) + (
         f"The output changes wells {measures['crossings_per_s']:.3g} times a second."
         if measures["crossings_per_s"]
