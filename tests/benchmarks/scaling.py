@@ -1,4 +1,4 @@
-"""The whole workflow with spectrum_linear, over tenfold steps in length and in the number of files.
+"""The workflow up to spectrum_linear's summary, over tenfold steps in length and in the number of files.
 
 `peak_mb` is that of the largest job. Planning is timed twice, since only the first time reads the files.
 """
@@ -37,7 +37,7 @@ def write_study(folder, lengths_s):
 
 
 def rows(cases=tuple(CASES)):
-    run = [*WICNN, "run", "--cores", "1", "--quiet", "all"]
+    run = [*WICNN, "run", "results/mine/summary.csv", "--cores", "1", "--quiet", "all"]
     for case in cases:
         with tempfile.TemporaryDirectory() as folder:
             write_study(Path(folder), CASES[case])
