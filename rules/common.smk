@@ -30,7 +30,6 @@ RESULTS = str(grid.results)
 LOGS = f"{RESULTS}/jobs/logs"
 SUMMARIES = [f"{RESULTS}/{name}/summary.csv" for name in grid.experiments]
 REPORT = f"{RESULTS}/report/index.html"
-LAUNCH, DEVICE = grid.launch, grid.device
 
 if workflow.is_main_process:
     for method in sorted(grid.grid.left_out):
@@ -47,6 +46,11 @@ wildcard_constraints:
 def needs(stage):
     # A job's key already covers its inputs, so their age says nothing.
     return lambda wildcards: [ancient(path) for path in grid.needs(f"{stage}/{wildcards.key}")]
+
+
+def command(task, gpu=False):
+    # Snakemake does not track a parameter that takes `threads`, so a new plan or interpreter reruns nothing.
+    return lambda wildcards, threads: grid.command(task.format(**dict(wildcards.items())), gpu)
 
 
 def memory(stage):

@@ -6,11 +6,13 @@ rule enhance:
         grid.done("enhance/{key}"),
     log:
         f"{LOGS}/enhance/{{key}}.log",
+    priority: 2
     conda:
         ENVIRONMENT
-    priority: 2
     threads: 1
     resources:
         mem_mb=memory("enhance"),
+    params:
+        command=command("enhance/{key}"),
     shell:
-        "{LAUNCH} enhance/{wildcards.key} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"

@@ -11,5 +11,7 @@ rule fetch:
     threads: 1
     resources:
         mem_mb=memory("fetch"),
+    params:
+        command=command("fetch/{key}"),
     shell:
-        "{LAUNCH} fetch/{wildcards.key} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"

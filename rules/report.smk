@@ -13,5 +13,6 @@ rule report:
         mem_mb=4000,
     params:
         digest=grid.report_digest(),
+        command=command("report"),
     shell:
-        "{LAUNCH} report 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"

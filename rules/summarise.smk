@@ -4,17 +4,18 @@ rule index:
         f"{RESULTS}/{{experiment}}/index.json",
     log:
         f"{LOGS}/index/{{experiment}}.log",
+    priority: 3
     localrule: True
     conda:
         ENVIRONMENT
-    priority: 3
     threads: 1
     resources:
         mem_mb=500,
     params:
         digest=lambda wildcards: grid.tables_digest(wildcards.experiment),
+        command=command("index/{experiment}"),
     shell:
-        "{LAUNCH} index/{wildcards.experiment:q} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"
 
 
 rule summarise:
@@ -26,13 +27,14 @@ rule summarise:
         [f"{RESULTS}/{{experiment}}/{table}.csv" for table in ("summary", "runs", "comparisons", "audit")],
     log:
         f"{LOGS}/summarise/{{experiment}}.log",
+    priority: 3
     conda:
         ENVIRONMENT
-    priority: 3
     threads: 1
     resources:
         mem_mb=2000,
     params:
         digest=lambda wildcards: grid.tables_digest(wildcards.experiment),
+        command=command("summarise/{experiment}"),
     shell:
-        "{LAUNCH} summarise/{wildcards.experiment:q} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"

@@ -6,11 +6,13 @@ rule tensors:
         grid.done("tensors/{key}"),
     log:
         f"{LOGS}/tensors/{{key}}.log",
+    priority: 2
     conda:
         ENVIRONMENT
-    priority: 2
     threads: 1
     resources:
         mem_mb=memory("tensors"),
+    params:
+        command=command("tensors/{key}"),
     shell:
-        "{LAUNCH} tensors/{wildcards.key} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"

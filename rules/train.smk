@@ -12,8 +12,10 @@ rule train:
     resources:
         mem_mb=memory("train"),
         gpu_jobs=gpu_share("train"),
+    params:
+        command=command("train/{key}", gpu=GPU),
     shell:
-        "{LAUNCH} train/{wildcards.key} {DEVICE} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"
 
 
 rule score:
@@ -24,15 +26,17 @@ rule score:
         grid.done("score/{key}"),
     log:
         f"{LOGS}/score/{{key}}.log",
+    priority: 1
     conda:
         ENVIRONMENT
-    priority: 1
     threads: 1
     resources:
         mem_mb=memory("score"),
         gpu_jobs=gpu_share("score"),
+    params:
+        command=command("score/{key}", gpu=GPU),
     shell:
-        "{LAUNCH} score/{wildcards.key} {DEVICE} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"
 
 
 rule shard:
@@ -49,5 +53,7 @@ rule shard:
     resources:
         mem_mb=memory("shard"),
         gpu_jobs=gpu_share("shard"),
+    params:
+        command=command("shard/{key}", gpu=GPU),
     shell:
-        "{LAUNCH} shard/{wildcards.key} {DEVICE} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"

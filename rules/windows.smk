@@ -6,11 +6,13 @@ rule windows:
         grid.done("windows/{key}"),
     log:
         f"{LOGS}/windows/{{key}}.log",
+    priority: 2
     conda:
         ENVIRONMENT
-    priority: 2
     threads: 1
     resources:
         mem_mb=memory("windows"),
+    params:
+        command=command("windows/{key}"),
     shell:
-        "{LAUNCH} windows/{wildcards.key} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"

@@ -27,11 +27,11 @@ class Wiring:
         self.results = self.grid.results
         self.experiments = list(self.grid.indexes)
         # Under conda, naming this interpreter would bypass the rule's environment.
-        python = "python" if conda else sys.executable
-        self.launch = shlex.join(
-            [python, "-P", str(PACKAGE / "stages" / "launch.py"), str(self.grid.plan_file)]
-        )
-        self.device = "--gpu" if gpu else ""
+        self._python = "python" if conda else sys.executable
+
+    def command(self, task: str, gpu: bool) -> str:
+        launch = [self._python, "-P", str(PACKAGE / "stages" / "launch.py"), str(self.grid.plan_file)]
+        return shlex.join([*launch, task, *(["--gpu"] if gpu else [])])
 
     def done(self, job: str) -> str:
         return str(job_folder(self.results, job) / DONE)
