@@ -4,6 +4,9 @@ All three start from the same weights. The baselines get their images ready-made
 while the product's step includes sending its batch there.
 """
 
+import ctypes
+import platform
+
 import flax.linen as nn
 import jax
 import numpy as np
@@ -24,6 +27,7 @@ LABELS = np.arange(BATCH) % CLASSES
 
 
 def rows():
+    keep_freed_memory()
     windows = np.random.default_rng(0).standard_normal((BATCH, 832))
     network = gaf_cnn.build(GafCnnSettings(), TARGETS)
     for size in 128, 256:
@@ -47,6 +51,14 @@ def rows():
             ]
             np.testing.assert_allclose(*early, rtol=1e-3 if ON_CPU else 2e-2)
             yield per_step(compare("train_step", baseline, ours, theirs, case=f"{size} px", check=finite))
+
+
+def keep_freed_memory():
+    """Or the baselines, whose activations are large, would be timed on page faults as well."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # from malloc.h
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
 
 
 def finite(*losses):

@@ -80,9 +80,10 @@ def test_networks_tell_tones_apart(module, settings, encode):
 @pytest.mark.slow
 def test_the_full_vgg16_learns():
     windows, truth = tones(4, 0)
-    training = TrainingSettings(epochs=12, learning_rate=1e-4, warmup=0.25)
+    training = TrainingSettings(epochs=12, learning_rate=3e-5, warmup=0.25)
     network, images = vgg.build(VggSettings(), targets(2)), spectrogram_images(windows, 224)
-    losses = train(network, images, truth, training, seed=0, multilabel=False).curves["train_loss"]
+    curves = train(network, images, truth, training, seed=0, multilabel=False, monitor=(images, truth)).curves
+    losses = curves["validation_loss"]  # the training loss without dropout's noise
     assert losses[-1] < losses[0] / 4
 
 
