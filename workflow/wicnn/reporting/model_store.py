@@ -79,7 +79,7 @@ def _location(store: Tracking, uri: str, run_id: str | None) -> str | None:
     try:
         if run_id:
             run = client.get_run(run_id)
-            if run.info.status != "FINISHED" or not run.outputs.model_outputs:
+            if run.info.status != "FINISHED" or not run.outputs or not run.outputs.model_outputs:
                 raise InputError(f"{uri}: this run has no model. Give the finished run of one seed.")
             uri = run.outputs.model_outputs[0].model_id
         name = uri.removeprefix("models:").strip("/")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from filelock import FileLock
@@ -14,7 +13,17 @@ from wicnn.files import digest
 from wicnn.reporting.publish_content import Content, flattened, training_content
 from wicnn.reporting.publish_plan import REPORT, Experiment, Training, experiments, row_names, stamp
 from wicnn.reporting.publish_writer import Writer
-from wicnn.reporting.query import CURRENT, FOLDER, KEY, PARENT, RECEIPT, SUPERSEDED, StoredRun, stored_runs
+from wicnn.reporting.query import (
+    CURRENT,
+    FOLDER,
+    KEY,
+    PARENT,
+    RECEIPT,
+    SPREAD,
+    SUPERSEDED,
+    StoredRun,
+    stored_runs,
+)
 from wicnn.reporting.tracking import Tracking, locate
 
 CONTENT = "wicnn.content"
@@ -35,10 +44,10 @@ def publish(results: Path, chosen: list[Experiment] | None = None) -> Outcome:
             f"{results}: no results here. Run the study first, or give its folder with --results."
         )
     store, outcome = locate(results), Outcome()
-    folder = store.database.parent if store.database else results
+    home = store.database.parent if store.database else results
     with store.explained():
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".mlflow.lock"):
+        (store.artifacts or home).mkdir(parents=True, exist_ok=True)
+        with FileLock(home / ".mlflow.lock"):
             store.create()
             store.follow_move()
             for experiment in experiments(results) if chosen is None else chosen:
@@ -160,7 +169,5 @@ def _summary(children: list[StoredRun]) -> dict[str, float]:
             if key.rpartition("/")[2].startswith(("accuracy", "macro_")):
                 scores[key].append(value)
     return {
-        f"{key}_{name}": reduce(values)
-        for key, values in scores.items()
-        for name, reduce in (("mean", fmean), ("min", min), ("max", max))
+        f"{key}_{name}": reduce(values) for key, values in scores.items() for name, reduce in SPREAD.items()
     }

@@ -32,7 +32,7 @@ class Content:
 
 
 def flattened(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in settings.items():
         if isinstance(value, dict):
             flat |= flattened(value, f"{prefix}{as_key(name)}.")

@@ -1,5 +1,6 @@
 """What MLflow should hold, from the files alone. Quick enough to ask on every call."""
 
+import json
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -77,7 +78,7 @@ def is_published(experiment: Experiment, store: Tracking, results: Path) -> bool
 def _from_index(results: Path, path: Path) -> Experiment:
     text = path.read_bytes()
     try:
-        index = read_json(path)
+        index = json.loads(text)
         if index["format"] > INDEX_FORMAT:
             raise InputError(f"{path}: written by a newer wicnn. Upgrade wicnn.")
         rows = [

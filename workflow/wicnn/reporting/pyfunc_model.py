@@ -42,7 +42,7 @@ def _recordings(given: Any) -> list[dict[str, Any]]:
     """From a data frame, a list of dicts, one dict, or the dict of columns that the server passes."""
     if isinstance(given, pd.DataFrame):
         given = given.to_dict("records")
-    elif isinstance(given, dict) and np.ndim(given.get("sample_rate_hz")):
+    elif isinstance(given, dict) and np.ndim(given.get("sample_rate_hz", 0)):
         given = [dict(zip(given, row, strict=False)) for row in zip(*given.values(), strict=False)]
     rows = given if isinstance(given, list | np.ndarray) else [given]
     rows = [

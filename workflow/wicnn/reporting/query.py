@@ -5,6 +5,8 @@ A SQLite store is read directly, which is many times faster than importing MLflo
 
 import json
 import re
+from collections.abc import Callable
+from statistics import fmean
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -16,6 +18,7 @@ PARENT = "mlflow.parentRunId"
 KEY = "wicnn.key"  # what a run stands for. Runs without it are the user's own, and are left alone.
 RECEIPT, FOLDER = "wicnn.published", "wicnn.results"  # on an experiment: what was published, and from where
 OTHERS = "other_recordings"
+SPREAD: dict[str, Callable[[list[float]], float]] = {"max": max, "min": min, "mean": fmean}
 PAGE = 1000
 LONGEST_NAME = 160
 
@@ -112,4 +115,4 @@ def _from_sqlite(store: Tracking, experiment: str) -> list[StoredRun]:
             "WHERE experiments.name = ? AND runs.lifecycle_stage = 'active' ORDER BY start_time, run_uuid",
             [experiment],
         ).fetchall()
-    return [StoredRun(*row[:3], json.loads(row[3]), json.loads(row[4])) for row in rows]
+    return [StoredRun._make([*row, json.loads(tags), json.loads(values)]) for *row, tags, values in rows]

@@ -14,6 +14,7 @@ from wicnn.reporting.query import (
     FOLDER,
     OTHERS,
     PARENT,
+    SPREAD,
     StoredRun,
     experiment_names,
     experiment_tags,
@@ -25,7 +26,6 @@ from wicnn.reporting.tracking import Tracking, locate
 
 PAPER = "paper (published)"  # the variant of the rows that quote the paper
 PAPER_RUNS = 10
-SPREAD = {"max": max, "min": min, "mean": fmean}
 Record = dict[str, Any]
 
 

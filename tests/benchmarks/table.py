@@ -1,0 +1,82 @@
+"""`wicnn table` over 500 and 5,000 runs, and the publisher that writes them."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from tests.benchmarks.harness import compare, time_command
+from tests.benchmarks.readers import WICNN
+
+from wicnn.experiment.config import load_config
+from wicnn.experiment.grid import plan_grid
+from wicnn.files import read_json, write_json
+from wicnn.reporting.publish import publish
+from wicnn.reporting.table import build_table
+from wicnn.reporting.tracking import locate
+from wicnn.stages.runner import Runner
+
+RIG = {"labels": ["normal", "inner_0.7", "outer_0.7"], "rpms": [1800, 2000], "bearings_per_class": 1}
+TABLE_3 = {"dataset": "simulated_rig", "where": None, "train_on": {"rpm": 2000}}
+STUDY = {
+    "seeds": 1,
+    "datasets": {"simulated_rig": {"simulator": {**RIG, "seconds": 4}}},
+    "experiments": {"table3": {**TABLE_3, "rows": [{"methods": ["spectrum_linear"]}]}},
+}
+AT_EXIT = """
+import pathlib, sys
+from wicnn.reporting.autopublish import AutoPublisher
+AutoPublisher(pathlib.Path(sys.argv[1])).finish()
+"""
+
+
+def write_study(results):
+    """One real training of 100 epochs."""
+    grid = plan_grid(load_config({**STUDY, "results": str(results)}))
+    grid.write_plan()
+    for task in ("index/table3", "summarise/table3"):
+        Runner(grid.plan_file).run(task)
+
+
+def repeat(results, runs):
+    """List that training as ten seeds of many variants."""
+    index = read_json(results / "table3/index.json")
+    split = index["rows"][0]["splits"][0]
+    split["runs"] = [split["runs"][0] | {"seed": seed} for seed in range(10)]
+    index["rows"] = [index["rows"][0] | {"variant": f"{number:04}"} for number in range(runs // 10)]
+    write_json(results / "table3/index.json", index)
+
+
+def with_search_runs(results):
+    import mlflow
+
+    mlflow.set_tracking_uri(locate(results).uri)
+    runs = mlflow.search_runs(experiment_names=["table3"], filter_string="tags.state = 'current'")
+    mlflow.set_tracking_uri(None)
+    return runs.groupby("tags.variant")["metrics.validation/accuracy"].mean().to_numpy()
+
+
+def measure(results, runs):
+    case = f"{runs:,} runs"
+    repeat(results, runs)
+    started = time.perf_counter()
+    added = publish(results).added
+    seconds = (time.perf_counter() - started) / added
+    yield {"name": "publish_one_run", "case": case, "baseline": None, "speedup": None, "seconds": seconds}
+    yield time_command("wicnn_table", [*WICNN, "table", "--results", results], case=case, repeats=3)
+    yield time_command("nothing_to_publish", [sys.executable, "-c", AT_EXIT, results], case=case, repeats=3)
+    yield compare(
+        "table",
+        "mlflow.search_runs",
+        lambda: np.array([record["validation_mean"] for record in build_table(results).records]),
+        lambda: with_search_runs(results),
+        case=case,
+    )
+
+
+def rows(sizes=(500, 5000)):
+    with tempfile.TemporaryDirectory() as folder:
+        write_study(Path(folder))
+        for runs in sizes:
+            yield from measure(Path(folder), runs)
