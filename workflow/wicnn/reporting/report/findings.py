@@ -86,7 +86,7 @@ def _leader(contest: Contest) -> list[str]:
 def _strictest(contest: Contest) -> Finding:
     task, novelty = contest.task, NOVELTY[contest.novelty]
     score, (leader, *notes) = percent(contest.ranking[0].mean(contest.decisive)), _leader(contest)
-    topic = f"The strictest test, {novelty.name}: {score}%" + " (simulated)" * task.simulated
+    topic = f"The strictest test, {novelty.name}: {score}% at best" + " (simulated)" * task.simulated
     return Finding(topic, [f"On {contest.setting}, {leader}", novelty.limit, *notes], task.experiment)
 
 

@@ -187,7 +187,8 @@ def audit(task: Task) -> Table:
 
 def datasets(tasks: Sequence[Task]) -> Table:
     recordings: dict[str, dict[str, str]] = {}
-    notes, simulated = {}, set()
+    notes: dict[str, str] = {}
+    simulated: set[str] = set()
     for task in tasks:
         notes |= task.rows[0].plan["notes"]
         simulated |= {task.dataset} if task.simulated else set()

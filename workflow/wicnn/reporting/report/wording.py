@@ -44,7 +44,7 @@ NOVELTY = {
     Novelty.MACHINE: Meaning(
         "another machine",
         "a machine that no training recording came from",
-        "It speaks only for machines like these few.",
+        "Few machines were tried, and the score speaks only for ones like them.",
     ),
 }
 

@@ -23,7 +23,7 @@ from wicnn.reporting.report.wording import NOVELTY, percent
 
 MOST_PANELS, MOST_CURVES = 4, 8
 MOST_NAMED, MOST_NUMBERED = 24, 10  # classes that a matrix has room to name, and to give figures for
-MOST_POINTS, MOST_COLOURED = 240, 24
+FEWEST_POINTS, MOST_POINTS, MOST_COLOURED = 8, 240, 24
 
 
 def learning_curves(contest: Contest) -> Chart | None:
@@ -64,12 +64,12 @@ def learning_curves(contest: Contest) -> Chart | None:
 
 def confusion_matrices(contest: Contest) -> Chart | None:
     rows = contest.featured(MOST_PANELS)
-    # The furthest evaluation, and the validation of the same models.
-    other = contest.decisive[0]
-    first = _split(rows[0], other)
+    first = _split(rows[0], contest.decisive[0])
     if first["targets"]["multilabel"]:
         return None
-    evaluations = [e for e in contest.validation if e != other and e.name in first["sides"]] + [other]
+    # Validation and another evaluation of the same models or, without validation, each held-out part.
+    evaluations = [*contest.validation, *contest.others[:1]] if contest.validation else contest.others[:3]
+    evaluations = [e for e in evaluations if _split(rows[0], e)["targets"] == first["targets"]]
     names = first["targets"]["names"]
     size = min(3.2, (WIDTH - 1.2) / len(rows))
     figure, axes = panels(
@@ -79,9 +79,12 @@ def confusion_matrices(contest: Contest) -> Chart | None:
         width=min(WIDTH, size * len(rows) + 2),
     )
     for column, row in enumerate(rows):
-        runs = [contest.task.store.json(run["score"], "scores.json") for run in _split(row, other)["runs"]]
         for line, evaluation in enumerate(evaluations):
-            panel = axes[line, column]
+            panel, split = (
+                axes[line, column],
+                _split(row, evaluations[-1] if contest.validation else evaluation),
+            )
+            runs = [contest.task.store.json(run["score"], "scores.json") for run in split["runs"]]
             counts = np.sum([run[evaluation.name]["confusion"] for run in runs], axis=0)
             shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
             panel.pcolormesh(shares, cmap="Blues", vmin=0, vmax=100, rasterized=len(names) > 4)
@@ -121,10 +124,14 @@ def confusion_matrices(contest: Contest) -> Chart | None:
 def embeddings(contest: Contest) -> Chart | None:
     from sklearn.manifold import TSNE  # slow to import
 
-    rows = contest.featured(MOST_PANELS)
-    saved = [contest.task.store.arrays(row.splits[0]["runs"][0]["score"], "embedding.npz") for row in rows]
-    if any(len(arrays["truth"]) < 4 for arrays in saved):
+    found = {
+        row: contest.task.store.arrays(row.splits[0]["runs"][0]["score"], "embedding.npz")
+        for row in contest.featured(MOST_PANELS)
+    }
+    rows = [row for row, arrays in found.items() if len(arrays["truth"]) >= FEWEST_POINTS]
+    if not rows:
         return None
+    saved = [found[row] for row in rows]
     labels = [
         np.array(["+".join(np.array(row.classes)[truth > 0]) or "none" for truth in arrays["truth"]])
         for row, arrays in zip(rows, saved, strict=True)

@@ -51,7 +51,7 @@ def side_by_side(tasks: Sequence[Task]) -> Chart | None:
         figure,
         "scores",
         "Scores at a glance",
-        "Means over runs. The longer a bar, the less validation says of other recordings.",
+        "Means over runs. A grey bar joins a validation score to the score on other recordings.",
         tasks,
     )
 
@@ -108,7 +108,8 @@ def against_noise(task: Task) -> Chart | None:
     if not task.sweeps_noise:
         return None
     noisy = [(row, e) for row in task.rows for e in row.evaluations if e.noise_db is not None]
-    variants = list(dict.fromkeys(row.variant for row, _ in noisy))[:3]
+    every_variant = list(dict.fromkeys(row.variant for row, _ in noisy))
+    variants = every_variant[:3]
     sides = list({e.side: e.novelty for _, e in noisy}.items())[:2]
     figure, axes = panels(1.2 + 2.6 * len(sides), len(sides), len(variants), sharex=True, sharey=True)
     handles = {}
@@ -124,6 +125,7 @@ def against_noise(task: Task) -> Chart | None:
         panel.label_outer()
     legend(figure, handles)
     caption = "Bands span the seeds. A lone marker is a method that was run at one level only."
+    caption += of_all(len(variants), len(every_variant), "variants")
     return finish(figure, "noise", "Accuracy against SNR", caption, [task])
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from wicnn.experiment.traces import FITTED, load_step, load_trace
 from wicnn.pipeline.preprocessing import enhance
@@ -91,7 +92,7 @@ def window_search(task: Task) -> Chart | None:
         groups.setdefault(row.step("enhancer")["kind"], []).append(row)
     shown = list(groups.values())[:2]
     figure, axes = panels(3.0, 1, len(shown))
-    handles = {}
+    handles: dict[str, Any] = {}
     for panel, group in zip(axes.flat, shown, strict=True):
         handles |= _draw_searches(panel, task, group, "segmenter")
         panel.set(title=short(group[0].method), xlabel="Window length (samples)", ylabel="Mean correlation")
@@ -109,7 +110,7 @@ def _fitted(task: Task, row: Row, role: str) -> list[dict[str, Any]]:
     return list(task.store.json(row.splits[0][role]["job"], FITTED).values())
 
 
-def _draw_searches(panel: Any, task: Task, rows: list[Row], role: str) -> dict[str, Any]:
+def _draw_searches(panel: Axes, task: Task, rows: list[Row], role: str) -> dict[str, Any]:
     """The first shared search in colour, over those of the first row that tunes on each recording."""
     handles = {}
     for tuning, label, style in (
