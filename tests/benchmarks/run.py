@@ -2,7 +2,8 @@
 
 Each module beside this one that defines `rows()` runs in a process of its own, on one core with one thread.
 Comparisons go to results/benchmarks.json and plain timings to results/timings.json. Naming modules replaces
-their rows and keeps the others'.
+their rows and keeps the others'. Beside a GPU, whose compiler needs them, all cores are used, unless
+JAX_PLATFORMS=cpu is set.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import multiprocessing
 import os
 import platform
 import re
+import shutil
 import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor
@@ -20,6 +22,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 RESULTS = FOLDER.parents[1] / "results"
 POOLS = ["PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"]
+ON_GPU = bool(shutil.which("nvidia-smi")) and os.environ.get("JAX_PLATFORMS") != "cpu"
 
 
 def main():
@@ -31,11 +34,13 @@ def main():
     if unknown := set(names) - set(known):
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
 
-    os.environ.update(dict.fromkeys(POOLS, "1"), XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # PyTorch shares the GPU
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     os.environ.pop("MLFLOW_TRACKING_URI", None)  # never write to a developer's own store
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    if not ON_GPU:
+        os.environ.update(dict.fromkeys(POOLS, "1"))
+        if hasattr(os, "sched_setaffinity"):
+            os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     failed = []
     for name in names:
@@ -54,9 +59,9 @@ def main():
 
 
 def measure(name):
-    rows = []
+    rows, hardware = [], f"{processor()}, {'all cores' if ON_GPU else 'one core'}"
     for row in importlib.import_module(f"tests.benchmarks.{name}").rows():
-        rows.append({"hardware": f"{processor()}, one core", **row, "module": name})
+        rows.append({"hardware": hardware, **row, "module": name})
         against = f"  {row['speedup']:.1f}× {row['baseline']}" if row["baseline"] else ""
         print(f"{row['name']:<18} {row['case']:<48} {row['seconds'] * 1e3:10.2f} ms{against}", flush=True)
     return rows

@@ -5,6 +5,7 @@ while the product's step includes sending its batch there.
 """
 
 import ctypes
+import itertools
 import platform
 
 import flax.linen as nn
@@ -30,27 +31,34 @@ def rows():
     keep_freed_memory()
     windows = np.random.default_rng(0).standard_normal((BATCH, 832))
     network = gaf_cnn.build(GafCnnSettings(), TARGETS)
-    for size in 128, 256:
+    baselines = {"pytorch": fastest_torch_stepper, "flax": flax_stepper}
+    for baseline, size in itertools.product(baselines, (128, 256)):
         factors = gramian_factors(windows, size)
         images = gramian_image(factors)
         images -= images.mean(axis=(1, 2), keepdims=True)
         params = jax.device_get(initial_state(network, factors, seed=0).params)
         layers = [
-            *(
-                {name: params[f"{layer}_{name}"] for name in ("kernel", "bias")}
-                for layer in ("first", "second")
-            ),
-            params["hidden"],
-            params["output"],
+            {key: params[f"{name}_{key}"] for key in ("kernel", "bias")} for name in ("first", "second")
         ]
-        for baseline, stepper in ("flax", flax_stepper), ("pytorch", fastest_torch_stepper):
-            ours, theirs = product_stepper(network, factors), stepper(layers, images)
-            # Later losses show that gradients and updates agree too. GPUs multiply in TF32 by default.
-            early = [
-                np.concatenate([step() for _ in range(1 if STEPS > 1 else 4)])[:4] for step in (ours, theirs)
-            ]
-            np.testing.assert_allclose(*early, rtol=1e-3 if ON_CPU else 2e-2)
-            yield per_step(compare("train_step", baseline, ours, theirs, case=f"{size} px", check=finite))
+        layers += [params["hidden"], params["output"]]
+        ours, theirs = product_stepper(network, factors), baselines[baseline](layers, images)
+        # Later losses show that gradients and updates agree too. GPUs multiply in TF32 by default.
+        np.testing.assert_allclose(first_losses(ours), first_losses(theirs), rtol=1e-3 if ON_CPU else 2e-2)
+        yield per_step(
+            compare(
+                "train_step",
+                baseline,
+                ours,
+                theirs,
+                case=f"{size} px",
+                check=finite,
+                seconds=3 if ON_CPU else 1,
+            )
+        )
+
+
+def first_losses(step, count=4):
+    return np.concatenate([step() for _ in range(0, count, STEPS)])[:count]
 
 
 def keep_freed_memory():

@@ -87,16 +87,15 @@ def train(
             batches = Batch._make([*_take(examples, order[part]), rates[epoch, part]])
             state, score = train_steps(network, multilabel, state, batches, settings.weight_decay)
             scores.append(score)
-        loss, accuracy = np.concatenate(scores).mean(axis=0)
+        loss, accuracy = np.concatenate(jax.device_get(scores)).mean(axis=0)
         if not np.isfinite(loss):
             raise _diverged(epoch, settings)
         row = {"train_loss": loss, "train_accuracy": accuracy}
         if monitor is not None:
             logits, _ = _outputs(network, _variables(state), monitor[0])
             weights = balancing_weights(monitor[1], multilabel)
-            row["validation_loss"], row["validation_accuracy"] = _score(
-                logits, monitor[1], weights, multilabel
-            )
+            score = _score(logits, monitor[1], weights, multilabel)
+            row["validation_loss"], row["validation_accuracy"] = jax.device_get(score)
         for name, value in row.items():
             curves.setdefault(name, []).append(float(value))
 
@@ -221,7 +220,7 @@ def _outputs(network: nn.Module, variables: dict[str, Tree], inputs: Tree) -> tu
     if not count:
         raise InputError("There are no examples to score. Use longer recordings or shorter windows.")
     rows = np.minimum(np.arange(count + -count % PREDICTION_BATCH), count - 1).reshape(-1, PREDICTION_BATCH)
-    parts = [jax.device_get(_forward(network, variables, _take(inputs, batch))) for batch in rows]
+    parts = jax.device_get([_forward(network, variables, _take(inputs, batch)) for batch in rows])
     logits, embedding = (np.concatenate(output)[:count] for output in zip(*parts, strict=True))
     return logits, embedding
 
