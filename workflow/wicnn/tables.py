@@ -30,7 +30,9 @@ def read_table(path: Path) -> pd.DataFrame:
     """Undoes `write_table`. Names stay text, even `NA` and `007`."""
     names = ["dataset", "method", "variant", "evaluation", "split", "against_method", "against_variant"]
 
-    def as_typed(cell: str) -> str:
-        return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
-
-    return pd.read_csv(path, converters=dict.fromkeys(names, as_typed))
+    table = pd.read_csv(path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""])
+    for name in table.columns.intersection(names):
+        table[name] = [
+            cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell for cell in table[name]
+        ]
+    return table

@@ -123,7 +123,9 @@ def _explain(problem: Any, where: str) -> str:
     if problem["type"] == "extra_forbidden":
         keys = {name for schema in (*Settings.__subclasses__(), Experiment) for name in schema.model_fields}
         typed = str(problem["loc"][-1])
-        hint = "It belongs at another level. " if typed in keys else _suggestion(typed, keys)
+        hint = _suggestion(typed, keys - {typed}) + (
+            "It is a key at another level. " if typed in keys else ""
+        )
         return f"{key}: unknown key. {hint}config/README.md lists the keys."
     if problem["type"] == "missing":
         return f"{key}: is required. Add it."

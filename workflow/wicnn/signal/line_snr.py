@@ -38,16 +38,20 @@ def fault_lines(revolutions: Sequence[float], candidates: Sequence[Sequence[floa
     return Lines(*(np.clip(np.rint(bins), 1, n_points // 2).astype(np.int32) for bins in (peaks, floors)))
 
 
-def line_snr_db(signals: Array, lines: Lines, block: int) -> Array:
-    """(time, recordings, systems) → (recordings, systems). Time is a multiple of `block`."""
-    squared = jnp.square(signals - signals.mean(axis=0))
-    envelope = sum(squared[offset::block] for offset in range(block))
-    spectrum = jnp.fft.rfft(jnp.moveaxis(jnp.asarray(envelope), 0, -1))
-    power = jnp.square(spectrum.real) + jnp.square(spectrum.imag)
+def power_envelope(signals: np.ndarray, block: int) -> np.ndarray:
+    """The energy in each `block` samples along the first axis, which is a multiple of it."""
+    return np.square(signals - signals.mean(axis=0)).reshape(-1, block, *signals.shape[1:]).sum(axis=1)
+
+
+@jax.jit
+def line_snr_db(envelopes: Array, lines: Lines) -> Array:
+    """(points, recordings, systems) → (systems,), as the mean over the recordings."""
+    spectrum = jnp.fft.rfft(jnp.moveaxis(envelopes, 0, -1))
+    power = jnp.swapaxes(jnp.square(spectrum.real) + jnp.square(spectrum.imag), 1, 2)
 
     def strongest(power: Array, peaks: Array, floors: Array) -> Array:
         # The geometric mean is a floor that the lines themselves barely raise.
-        floor = jnp.exp(jnp.log(power[:, floors]).mean(axis=-1))
-        return (power[:, peaks] / floor[:, :, None]).mean(axis=-1).max(axis=(1, 2))
+        floor = jnp.exp(jnp.log(power[floors]).mean(axis=-2))
+        return (power[peaks] / floor[:, None]).mean(axis=-2).max(axis=(0, 1))
 
-    return 10 * jnp.log10(jax.vmap(strongest)(power, lines.peaks, lines.floors))
+    return 10 * jnp.log10(jax.vmap(strongest)(power, lines.peaks, lines.floors)).mean(axis=0)

@@ -3,7 +3,7 @@
 x'' = a·x − b·x³ − γ·x' + y(t) + sqrt(2D)·ξ(t)
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +12,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 CHUNK = 1 << 15  # one compiled shape, and bounded memory, for recordings of any length
+
+State = tuple[Array, Array]  # position and velocity
 
 
 class System(NamedTuple):
@@ -22,8 +24,8 @@ class System(NamedTuple):
     damping: ArrayLike
 
 
-def at_rest(system: System) -> tuple[Array, Array]:
-    """Position and velocity at the bottom of the right-hand well."""
+def at_rest(system: System) -> State:
+    """At the bottom of the right-hand well."""
     position = jnp.sqrt(jnp.asarray(system.a) / system.b)
     return position, jnp.zeros_like(position)
 
@@ -33,24 +35,45 @@ def thermal_force(key: Array, shape: tuple[int, ...], intensity: ArrayLike, step
     return jnp.sqrt(2 * jnp.asarray(intensity) / step) * jax.random.normal(key, shape)
 
 
+def _advance(system: System, step: float, state: State, force: Array) -> State:
+    """One semi-implicit Euler step. The explicit order, position first, blows up at low damping."""
+    position, velocity = state
+    restoring = position * (system.a - system.b * position * position)
+    velocity = (1 - step * system.damping) * velocity + step * (force + restoring)
+    return position + step * velocity, velocity
+
+
+def _side_by_side(state: State, shape: tuple[int, ...]) -> State:
+    position, velocity, _ = jnp.broadcast_arrays(*state, jnp.empty(shape))
+    return position, velocity
+
+
 @jax.jit
-def integrate(
-    system: System, force: Array, step: float, state: tuple[Array, Array]
-) -> tuple[tuple[Array, Array], Array]:
+def integrate(system: System, force: Array, step: float, state: State) -> tuple[State, Array]:
     """The last state, and the position after each of the (time, …) forces."""
-    # The step is folded into the coefficients: fewer operations on the serial path.
-    linear, cubic, kept = (step * step * system.a, step * step * system.b, 1 - step * system.damping)
 
-    def advance(state: tuple[Array, Array], push: Array) -> tuple[tuple[Array, Array], Array]:
-        position, stride = state
-        # Velocity first, then position: the explicit order gains energy and blows up at low damping.
-        stride = kept * stride + push + position * (linear - cubic * position * position)
-        return (position + stride, stride), position + stride
+    def advance(state: State, force: Array) -> tuple[State, Array]:
+        state = _advance(system, step, state, force)
+        return state, state[0]
 
-    shape = jnp.broadcast_shapes(jnp.shape(state[0]), force.shape[1:])
-    start = (jnp.broadcast_to(state[0], shape), jnp.broadcast_to(step * state[1], shape))
-    (position, stride), positions = jax.lax.scan(advance, start, step * step * force)
-    return (position, stride / step), positions
+    return jax.lax.scan(advance, _side_by_side(state, force.shape[1:]), force)
+
+
+def output_envelope(system: System, force: Array, step: float, block: int) -> Array:
+    """`line_snr.power_envelope` of the response from rest, up to a constant, without storing the response."""
+    rest = _side_by_side(at_rest(system), force.shape[1:])
+
+    def advance_block(state: State, forces: Array) -> tuple[State, tuple[Array, Array]]:
+        def advance(carry: tuple[State, Array, Array], force: Array) -> tuple[Any, None]:
+            state = _advance(system, step, carry[0], force)
+            offset = state[0] - rest[0]  # squaring the position itself would lose a deep well's small swings
+            return (state, carry[1] + offset, carry[2] + offset**2), None
+
+        (state, total, squares), _ = jax.lax.scan(advance, (state, rest[1], rest[1]), forces, unroll=8)
+        return state, (total, squares)
+
+    _, (totals, squares) = jax.lax.scan(advance_block, rest, force.reshape(-1, block, *force.shape[1:]))
+    return squares - 2 * totals * totals.mean(axis=0) / block
 
 
 def respond(

@@ -15,5 +15,5 @@ def run(spec: dict[str, Any], store: Store, folder: Path) -> None:
     for name, entry in zip(spec["recordings"], spec["entries"], strict=True):
         samples = load_samples(Entry(**entry), store.folder("downloads"))
         with atomic(folder / f"{name}.npy") as partial:
-            # Centred first, since single precision would lose a small signal on a large offset.
-            np.save(partial, np.subtract(samples, samples.mean(), out=np.empty(len(samples), np.float32)))
+            # The offset goes first, since single precision would lose a small signal on a large offset.
+            np.save(partial, np.subtract(samples, samples[0], out=np.empty(len(samples), np.float32)))

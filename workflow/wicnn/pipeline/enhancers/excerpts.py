@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from wicnn.pipeline.trace import Trace
-from wicnn.signal.line_snr import UNKNOWN_BEARING, Lines, envelope_block, fault_lines
+from wicnn.signal.line_snr import (
+    UNKNOWN_BEARING,
+    Lines,
+    envelope_block,
+    fault_lines,
+    line_snr_db,
+    power_envelope,
+)
 
 REVOLUTIONS = 40  # separates lines 0.025 orders apart
 LONGEST = 1 << 18
@@ -16,6 +23,9 @@ class Excerpts(NamedTuple):
     signals: np.ndarray  # (time, recordings, 1)
     lines: Lines
     block: int
+
+    def snr_db(self) -> float:
+        return float(line_snr_db(power_envelope(self.signals, self.block), self.lines)[0])
 
 
 def excerpts(traces: Sequence[Trace]) -> Excerpts:
@@ -28,3 +38,8 @@ def excerpts(traces: Sequence[Trace]) -> Excerpts:
     candidates = known if len(known) == len(traces) else [UNKNOWN_BEARING] * len(traces)
     signals = np.stack([trace.samples[: points * block] for trace in traces], axis=1)[..., None]
     return Excerpts(signals, fault_lines([points * block / p for p in periods], candidates, points), block)
+
+
+def gain(before: Sequence[Trace], after: Sequence[Trace]) -> dict[str, float]:
+    snr_in, snr_out = excerpts(before).snr_db(), excerpts(after).snr_db()
+    return {"snr_in_db": snr_in, "snr_out_db": snr_out, "snr_gain_db": snr_out - snr_in}

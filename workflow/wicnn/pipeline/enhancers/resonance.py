@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 
 from wicnn.errors import InputError
-from wicnn.pipeline.enhancers.excerpts import excerpts
+from wicnn.pipeline.enhancers.excerpts import excerpts, gain
 from wicnn.pipeline.settings import ResonanceSettings
 from wicnn.pipeline.trace import Trace
 from wicnn.signal.filters import envelope, standardise
@@ -19,24 +19,22 @@ from wicnn.signal.line_snr import Lines, line_snr_db
 from wicnn.signal.resonance import (
     System,
     analytic_snr,
-    at_rest,
-    integrate,
+    output_envelope,
     respond,
     thermal_force,
     well_crossings,
 )
 from wicnn.signal.swarm import Swarm, maximise
 
-_snr_db = jax.jit(line_snr_db, static_argnames="block")
+compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
 
 
-@partial(jax.jit, static_argnames=("block", "step"))
 def measured_fitness(system: System, force: Array, lines: Lines, block: int, step: float) -> Array:
     """The mean output SNR in dB of each system, over the (time, recordings, 1) forces."""
-    return line_snr_db(integrate(system, force, step, at_rest(system))[1], lines, block).mean(axis=0)
+    return line_snr_db(output_envelope(system, force, step, block), lines)
 
 
-@partial(jax.jit, static_argnames=("block", "settings"))
+@partial(compiled, static_argnames=("block", "settings"))
 def _search(force: Array, lines: Lines, block: int, settings: ResonanceSettings) -> Swarm:
     swarm_key, noise_key = jax.random.split(jax.random.key(settings.seed))
     if settings.noise_intensity:
@@ -86,14 +84,11 @@ def fit(traces: Sequence[Trace], settings: ResonanceSettings) -> dict[str, Any]:
             break
     else:
         raise _diverged()
-    before, after = (float(np.mean(_snr_db(*excerpts(side)))) for side in (traces, outputs))
     seconds = sum(len(output.samples) / output.sample_rate_hz for output in outputs)
     return {
         "parameters": system._asdict(),
         "measures": {
-            "snr_in_db": before,
-            "snr_out_db": after,
-            "snr_gain_db": after - before,
+            **gain(traces, outputs),
             "crossings_per_s": sum(well_crossings(system, output.samples) for output in outputs) / seconds,
         },
         "curve": [

@@ -1,0 +1,118 @@
+"""Nothing on the held-out side, and no label, may reach what is fitted."""
+
+import copy
+
+import numpy as np
+import pytest
+
+from wicnn.experiment.audit import shared_samples
+from wicnn.experiment.examples import Examples, Tensors
+from wicnn.experiment.store import Store
+from wicnn.files import read_json
+from wicnn.models.settings import GafCnnSettings, TrainingSettings
+from wicnn.models.targets import Targets
+from wicnn.pipeline.steps import implementation
+from wicnn.recordings.simulator_dataset import simulated_entries, simulated_samples
+from wicnn.recordings.simulator_settings import SimulatorSettings
+from wicnn.tables import read_table
+
+
+@pytest.fixture(scope="module")
+def recordings():
+    labels = ["normal", "inner_0.7", "outer_0.7"]
+    settings = SimulatorSettings(rig="rig", labels=labels, rpms=[2000], bearings_per_class=2, seconds=4)
+    entries = simulated_entries("rig", settings)
+    return {(one.columns["label"], one.columns["copy"]): simulated_samples(one) for one in entries}
+
+
+@pytest.fixture
+def fitted_on(tmp_path, run_study, tiny_config):
+    """What `asr_wi_cnn` fits, shared and as published, on recordings keyed by (label, copy)."""
+
+    def fit(recordings, name):
+        folder = tmp_path / name
+        folder.mkdir()
+        for number, ((label, bearing), samples) in enumerate(recordings.items()):
+            np.save(folder / f"{number}-{label}-{bearing}.npy", samples)
+        config = copy.deepcopy(tiny_config) | {"seeds": 1, "methods": "asr_wi_cnn"}
+        pattern = f"{folder}/{{number}}-{{label}}-{{copy}}.npy"
+        config["datasets"] = {
+            "own": {"pattern": pattern, "sample_rate_hz": 12000, "rpm": 2000, "bearing": 6202}
+        }
+        rows = config["experiments"]["table3"]["rows"]
+        config["experiments"] = {
+            "e": {"dataset": "own", "split": "time", "train_on": {"copy": 1}, "rows": rows}
+        }
+        results = run_study(config, folder / "results")
+        fitted = []
+        for model in read_table(results / "e" / "runs.csv").model.unique():
+            description = read_json(results / model / "model.json")
+            steps = [list(description[step].values()) for step in ("enhancer", "segmenter")]
+            fitted.append((steps, description["weights_sha256"]))
+        return fitted
+
+    return fit
+
+
+def test_held_out_samples_and_labels_change_nothing_that_is_fitted(recordings, fitted_on):
+    original = fitted_on(recordings, "original")
+    assert len(original) == 2
+
+    swap = {"normal": "inner_0.7", "inner_0.7": "normal", "outer_0.7": "outer_0.7"}
+    spoilt = {}
+    for (label, bearing), samples in recordings.items():
+        samples = samples.copy()
+        first_held_out = round(0.8 * len(samples)) if bearing == "1" else 0
+        samples[first_held_out:] = 50 * samples[first_held_out:][::-1] + 3
+        spoilt[label if bearing == "1" else swap[label], bearing] = samples
+    assert fitted_on(spoilt, "spoilt") == original
+
+    # Training labels do reach the weights, and only the weights.
+    relabelled = fitted_on(
+        {(swap[label], bearing): x for (label, bearing), x in recordings.items()}, "relabelled"
+    )
+    for (steps, weights), (original_steps, original_weights) in zip(relabelled, original, strict=True):
+        assert steps == original_steps
+        assert weights != original_weights
+
+
+def test_shuffled_labels_score_at_chance(tiny_results):
+    from wicnn.models.training import predict, train
+
+    sides = read_json(tiny_results / "table3" / "index.json")["rows"][1]["splits"][0]["sides"]
+    tensors = Tensors(Store(tiny_results))
+    network = implementation("network", GafCnnSettings()).build(
+        GafCnnSettings(), Targets(tuple("abc"), False)
+    )
+    truth, held_out = (tensors.examples(sides[side], 3).truth for side in ("train", "validation"))
+
+    def accuracy(labels):
+        training = TrainingSettings(epochs=40)
+        trained = train(network, tensors.inputs(sides["train"]), labels, training, seed=0, multilabel=False)
+        scores, _ = predict(network, trained.variables, tensors.inputs(sides["validation"]), False)
+        return np.mean(scores.argmax(axis=1) == held_out.argmax(axis=1))
+
+    assert accuracy(truth) > 0.8
+    shuffled = [accuracy(np.random.default_rng(seed).permutation(truth)) for seed in range(8)]
+    assert np.mean(shuffled) == pytest.approx(1 / 3, abs=0.12)
+
+
+def test_the_audit_finds_the_leak_of_tuning_per_recording(tiny_results):
+    audit = read_table(tiny_results / "sham" / "audit.csv").set_index(["evaluation", "variant"]).sort_index()
+    assert (audit.shared_samples == 0).all()
+    assert audit.shared_recordings.groupby("evaluation").max().to_dict() == {
+        "other_recording": 0,
+        "validation": 3,
+    }
+    leak = audit.tuning_giveaway_accuracy["validation"]
+    assert leak["as_published"] == 1
+    assert leak["default"].tolist() == pytest.approx([1 / 3] * 3, abs=1e-5)
+
+
+def test_the_audit_counts_shared_samples():
+    def windows(recording, *spans):
+        return Examples(np.zeros(len(spans), int), None, np.array(spans), None, [{"recording": recording}])
+
+    train = windows("a", (0, 10), (5, 20), (40, 50))
+    assert shared_samples(train, windows("a", (18, 42), (45, 47))) == 6
+    assert shared_samples(train, windows("b", (18, 42))) == 0
