@@ -141,6 +141,18 @@ def test_a_long_recording_may_drift_in_speed_and_needs_no_more_memory():
     assert peak < 1.2 * short_peak
 
 
+def test_a_speed_that_swings_within_seconds_is_followed():
+    machine = Machine(CATALOG["6205"], 39, (Resonance(3000, 0.04, 1),), snr_db=3)
+    for seed, part in enumerate(("inner", "outer", "ball")):
+        samples = simulate(machine, {part: 0.4}, RPM, RATE, 10, bearing_seed=seed, speed_swing=0.03)
+        assert diagnose(samples, RATE, RPM, "6205").faults == (part,)
+
+
+def test_an_inner_fault_that_slip_puts_on_a_shaft_harmonic_is_not_called_normal():
+    samples = 0.5 * impacts(5, modulation_order=1) + noise() + tones(SHAFT_HZ, 1)
+    assert diagnose(samples, RATE, RPM, "6203").label == "uncertain"
+
+
 def test_impacts_in_a_small_part_of_a_long_recording_are_uncertain():
     samples = np.concatenate([noise(seed) + (seed == 5) * fault("outer") for seed in range(20)])
     verdict = diagnose(samples, RATE, RPM, "6205")

@@ -39,12 +39,18 @@ def other_cause(comb: Comb, expected_order: float | None, shaft: Shaft, lacks_si
         whole = max(1, round(per_turn))
         if abs(per_turn / whole - 1) < error + shaft.error:
             return f"they cannot be told from exactly {whole} a turn, as from blades, vanes or a coupling"
-        if expected_order and abs(off := per_turn / expected_order - 1) > _MAX_SLIP + shaft.error:
-            return f"at the measured speed they are {off:+.1%} off this bearing's order, too much for slip"
+    if off := beyond_slip(comb, expected_order, shaft):
+        return f"at the measured speed they are {off:+.1%} off this bearing's order, too much for slip"
     # Twice the supply frequency of an induction motor is a little over an even number of turns.
     if lacks_sidebands and abs(per_turn / 2 / max(1, round(per_turn / 2)) - 1) < 0.04:
         return "they have no cage sidebands, and a motor's magnetic pull has about this rate"
     return ""
+
+
+def beyond_slip(comb: Comb, expected_order: float | None, shaft: Shaft) -> float:
+    """The fraction by which a comb misses its order at the measured speed; 0 if slip could explain it."""
+    off = comb.order / shaft.speed / expected_order - 1 if expected_order else 0
+    return off if abs(off) > _MAX_SLIP + shaft.error else 0
 
 
 def _mains_hz(hz: float, error: float) -> int | None:

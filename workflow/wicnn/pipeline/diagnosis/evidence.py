@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wicnn.pipeline.diagnosis.doubts import find_shaft, other_cause
-from wicnn.pipeline.diagnosis.search import Comb, CombSearch, strongest_rival, sturdy_sum
+from wicnn.pipeline.diagnosis.doubts import beyond_slip, find_shaft, other_cause
+from wicnn.pipeline.diagnosis.search import SMEARS, Comb, CombSearch, strongest_rival, sturdy_sum
 from wicnn.recordings.bearings import FaultOrders
 from wicnn.signal.envelope_lines import (
     envelope_spectra,
@@ -56,12 +56,19 @@ class Knock(NamedTuple):
 
     order: float
     strength: float
+    contrast_db: float  # of the harmonics on the fault's order over the others
+
+    @property
+    def may_hide_a_fault(self) -> bool:
+        """Slip can put an inner ring's order on a whole number, where its sidebands look like a knock."""
+        return self.strength > (0.06 if self.contrast_db > _MIN_CONTRAST_DB / 2 else 0.15)
 
 
 class Evidence(NamedTuple):
     candidates: list[Candidate]
     knocks: list[Knock]
     noise_depth: float  # the modulation that noise alone shows in one cell: the smaller, the keener the test
+    smeared: bool  # the speed changed enough to blur the lines
 
 
 def usable_bands(sample_rate_hz: float, rpm: float, orders: FaultOrders | None) -> list[Band]:
@@ -80,7 +87,7 @@ def gather(samples: np.ndarray, sample_rate_hz: float, rpm: float, orders: Fault
         inquiry.look_for("cage")  # last, since its lines accompany other faults
     spectra = inquiry.spectra
     noise_depth = math.sqrt(np.median(spectra.floor[0, spectra.orders < 10]))
-    return Evidence(inquiry.candidates, inquiry.knocks, noise_depth)
+    return Evidence(inquiry.candidates, inquiry.knocks, noise_depth, inquiry.smeared)
 
 
 class _Inquiry:
@@ -105,6 +112,7 @@ class _Inquiry:
         self.knocks: list[Knock] = []
         self.faults: list[Comb] = []
         self.explained: list[Comb] = []  # of faults and knocks
+        self.smeared = False
 
     def look_for(self, *names: str) -> None:
         parts = list(names)
@@ -126,6 +134,11 @@ class _Inquiry:
         lines = line_evidence(band, comb.lines, comb.smear)
         evidence = float(sturdy_sum(lines, comb.harmonics))
         depth = math.sqrt(squared_depths(band, comb.lines, comb.smear).sum())
+        if evidence > _CLEAR_EVIDENCE and not self.explained:
+            # A swinging speed gives wide lines, or the shaft's and the fault's peaks at opposite extremes.
+            self.smeared |= comb.smear == SMEARS[-1] or bool(
+                beyond_slip(comb, self.expected.get(part), self.shaft)
+            )
         sidebands = self._sidebands(part, comb)
         self.search.hide(comb.lines, comb.smear)
 
@@ -134,7 +147,7 @@ class _Inquiry:
         if rival.contrast_db < min(_MIN_CONTRAST_DB, rival.height_db):
             if evidence > _CLEAR_EVIDENCE:
                 slower = comb.order / rival.divisor
-                self.knocks.append(Knock(slower, self._strength(comb)))
+                self.knocks.append(Knock(slower, self._strength(comb), rival.contrast_db))
                 self.explained.append(comb)
                 self.search.hide(slower * np.arange(1, band.orders[-1] / slower + 1), comb.smear)
             return False
@@ -154,7 +167,7 @@ class _Inquiry:
                 first_evidence=float(lines[0]),
                 contrast_db=rival.contrast_db,
                 depth=depth,
-                strength=self._strength(comb),
+                strength=self._strength(comb, self._load_rate(part, comb) if sidebands else None),
                 secondary=bool(self.faults),
                 doubt=doubt,
             )
@@ -165,16 +178,19 @@ class _Inquiry:
             self.search.hide(self._family(part, comb), comb.smear)
         return True
 
-    def _strength(self, comb: Comb) -> float:
+    def _strength(self, comb: Comb, sideband_spacing: float | None = None) -> float:
         """The impacts' amplitude over the machine's broadband vibration, in the band where that is most.
 
         Depth alone would mislead: in a quiet band, the specks on any sound raceway modulate deeply. Only
         the lines of `sturdy_sum` count, which impacts have and a smooth swell has not.
         """
         evidence = sturdy_sum(line_evidence(self.spectra, comb.lines, comb.smear).T, comb.harmonics)
-        squares = sturdy_sum(squared_depths(self.spectra, comb.lines, comb.smear).T, comb.harmonics)
+        squares = squared_depths(self.spectra, comb.lines, comb.smear)
+        if sideband_spacing:  # they hold up to three quarters of the power of a defect that moves
+            places = np.add.outer(comb.lines, sideband_spacing * np.array([-2, -1, 1, 2]))
+            squares += np.minimum(3 * squares, squared_depths(self.spectra, places, comb.smear).sum(axis=-1))
         clear = evidence >= min(_CLEAR_EVIDENCE, evidence.max())
-        powers = np.maximum(squares, 0) * np.maximum(self.shares, _LEAST_SHARE)
+        powers = np.maximum(sturdy_sum(squares.T, comb.harmonics), 0) * np.maximum(self.shares, _LEAST_SHARE)
         loudest = int(np.argmax(powers * clear))
         # In that band the same orders may belong to a knock instead.
         own = strongest_rival(self.spectra.band(loudest), comb, 3).contrast_db >= _MIN_CONTRAST_DB

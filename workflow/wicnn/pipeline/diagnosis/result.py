@@ -28,7 +28,7 @@ class Diagnosis:
     confidence: float  # the probability that the label is right; 0 for `uncertain`
     reason: str
     faults: tuple[str, ...] = ()  # all that show, the strongest first
-    findings: tuple[Finding, ...] = ()  # behind `faults`, or behind the doubt
+    findings: tuple[Finding, ...] = ()  # those of `faults`; without any, the likeliest impacts
     probabilities: dict[str, float] = field(default_factory=dict)  # a model's, for each class
     warnings: tuple[str, ...] = ()
 

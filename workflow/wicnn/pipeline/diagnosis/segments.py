@@ -12,6 +12,7 @@ from wicnn.recordings.bearings import FaultOrders
 
 MIN_REVOLUTIONS = 10
 MAX_REVOLUTIONS = 400  # slip blurs the lines of a longer stretch, so it would resolve no more
+_UNSTEADY_REVOLUTIONS = 50  # a stretch blurred by a changing speed is cut again, to this
 MAX_SAMPLES = 2**22  # bounds the memory
 
 Progress = Callable[[float], object]  # told each further share of the work that is done
@@ -51,20 +52,32 @@ def examine(
     orders: FaultOrders | None,
     progress: Progress | None = None,
 ) -> list[Segment]:
-    """Equal segments that cover the samples. Constant ones, where the recorder was idle, are left out."""
-    count = math.ceil(len(samples) / longest_segment(sample_rate_hz, rpm))
-    share = len(samples) // count
-    length = min(share, next_fast_len(int(0.97 * share), real=True))
-    segments = []
-    for start in np.linspace(0, len(samples) - length, count).astype(int).tolist():
+    """Segments that cover the samples. Constant ones, where the recorder was idle, are left out."""
+
+    def look(start: int, length: int) -> list[Segment]:
         stretch = np.asarray(samples[start : start + length], np.float64)
         low, high = stretch.min(), stretch.max()
-        if low < high:
-            # Scaled first, since the square of a value in very small or large units leaves the float range.
-            evidence = gather((stretch - low) / (high - low), sample_rate_hz, rpm, orders)
-            span_s = (start / sample_rate_hz, (start + length) / sample_rate_hz)
-            at_limit = np.count_nonzero(stretch == low) + np.count_nonzero(stretch == high) - 2
-            segments.append(Segment(evidence, span_s, rpm / 60, sample_rate_hz / 2, at_limit / length))
+        if low == high:
+            return []
+        # Scaled first, since the square of a value in very small or large units leaves the float range.
+        evidence = gather((stretch - low) / (high - low), sample_rate_hz, rpm, orders)
+        pieces = int(length / sample_rate_hz * rpm / 60 / _UNSTEADY_REVOLUTIONS)
+        if evidence.smeared and pieces > 1:
+            return [seen for offset, size in _cut(length, pieces) for seen in look(start + offset, size)]
+        span_s = (start / sample_rate_hz, (start + length) / sample_rate_hz)
+        at_limit = np.count_nonzero(stretch == low) + np.count_nonzero(stretch == high) - 2
+        return [Segment(evidence, span_s, rpm / 60, sample_rate_hz / 2, at_limit / length)]
+
+    count = math.ceil(len(samples) / longest_segment(sample_rate_hz, rpm))
+    segments = []
+    for start, length in _cut(len(samples), count):
+        segments += look(start, length)
         if progress:
             progress(1 / count)
     return segments
+
+
+def _cut(total: int, count: int) -> list[tuple[int, int]]:
+    """The starts and lengths of `count` equal pieces, trimmed to a length that the FFT likes."""
+    length = min(total // count, next_fast_len(int(0.97 * total / count), real=True))
+    return [(start, length) for start in np.linspace(0, total - length, count).astype(int).tolist()]

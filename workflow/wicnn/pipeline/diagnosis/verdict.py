@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wicnn.pipeline.diagnosis.calibration import Calibration, features, kind, normal_features
-from wicnn.pipeline.diagnosis.evidence import OTHER, Candidate
+from wicnn.pipeline.diagnosis.evidence import OTHER, Candidate, Knock
 from wicnn.pipeline.diagnosis.result import NORMAL, Diagnosis, Finding, uncertain
 from wicnn.pipeline.diagnosis.segments import Segment
 
@@ -15,7 +15,6 @@ FAULT_PROBABILITY = 0.8
 SUSPECT_PROBABILITY = 0.5
 _FAULT_SHARE = 1 / 3  # of the segments must show a fault, so that length alone breeds no alarms
 _PASSING_SHARE = 0.05
-_MASKING_STRENGTH = 0.15  # a knock this strong on a fault's order could be that fault, smeared
 
 _PLACES = {"inner": "the inner ring", "outer": "the outer ring", "ball": "a ball", "cage": "the cage"}
 _NOT_RULED_OUT = (
@@ -72,20 +71,20 @@ def decide(segments: Sequence[Segment], calibration: Calibration, known_bearing:
     if suspect and suspect.probability >= SUSPECT_PROBABILITY:
         return uncertain(f"{suspect}{_reservation(suspect, known_bearing)}", suspect.finding())
 
-    knocks = [
-        max(each.evidence.knocks, key=lambda k: k.strength) for each in segments if each.evidence.knocks
-    ]
-    knock = max(knocks, key=lambda k: k.strength) if len(knocks) >= _FAULT_SHARE * len(segments) else None
-    if knock and knock.strength > _MASKING_STRENGTH:
+    knock = _recurring_knock(segments)
+    if knock and knock.may_hide_a_fault:
         return uncertain(
-            f"strong impacts at {knock.order:.2f} × shaft speed (looseness, a rub or a gear tooth) cover the "
+            f"impacts at {knock.order:.2f} × shaft speed (looseness, a rub or a gear tooth) cover the "
             "bearing's frequencies; remove their cause, or record for longer at a steady speed"
         )
     noise_depth = float(np.median([segment.evidence.noise_depth for segment in segments]))
     keenness = normal_features(noise_depth, likeliest_fault(segments, calibration))
+    confidence = round(float(calibration.normal_probability(keenness)), 3)
+    if suspect and suspect.candidate.stands_out and known_bearing and suspect.candidate.part != OTHER:
+        reason = f"{suspect}, but are no stronger than in many sound bearings: watch whether they grow"
+        return Diagnosis(NORMAL, confidence, f"{reason}; {_NOT_RULED_OUT}", findings=(suspect.finding(),))
     found = "no impacts at the bearing's fault frequencies" if known_bearing else "no bearing-like impacts"
     aside = f" (those at {knock.order:.2f} × shaft speed come from another part)" if knock else ""
-    confidence = round(float(calibration.normal_probability(keenness)), 3)
     return Diagnosis(NORMAL, confidence, f"{found}{aside}; {_NOT_RULED_OUT}")
 
 
@@ -109,6 +108,15 @@ def _recurring(sightings: Sequence[Sighting], segments: int, share: float) -> li
         by_part.setdefault(seen.candidate.part, []).append(seen)
     rank = math.ceil(share * segments) - 1
     return [ranked[rank] for ranked in by_part.values() if rank < len(ranked)]
+
+
+def _recurring_knock(segments: Sequence[Segment]) -> Knock | None:
+    def concern(knock: Knock) -> tuple[bool, float]:
+        return knock.may_hide_a_fault, knock.strength
+
+    worst = [max(segment.evidence.knocks, key=concern) for segment in segments if segment.evidence.knocks]
+    rank = math.ceil(_FAULT_SHARE * len(segments))
+    return sorted(worst, key=concern)[-rank] if len(worst) >= rank else None
 
 
 def _is_clear(seen: Sighting) -> bool:

@@ -1,0 +1,16 @@
+rule calibration:
+    """Rebuild, from simulation alone, the numbers that `wicnn diagnose` ships in its calibration.json."""
+    output:
+        f"{RESULTS}/calibration.json",
+    log:
+        f"{LOGS}/calibration.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        python="python" if CONDA else sys.executable,
+        path=str(CHECKOUT),
+    shell:
+        "PYTHONPATH={params.path:q} {params.python:q} -m wicnn.pipeline.diagnosis.calibrate {output:q} 2>&1 | tee {log:q} >&2"
