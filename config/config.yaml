@@ -45,7 +45,7 @@ pipelines:
     segmenter: {kind: fixed, length: 1, unit: seconds} # the paper's 5 s where recordings allow: see `compound`
     encoder: {kind: spectrogram, size: 224, window: 1024, hop: 256}
     network: {kind: vgg}
-    training: {epochs: 30, learning_rate: 0.0001, warmup: 0.1}
+    training: {epochs: 30, learning_rate: 0.00005, warmup: 0.1}
     needs_gpu: true
   stft_vgg16_slim:
     base: stft_vgg16
@@ -74,7 +74,7 @@ experiments:
       where: {sensor: DE, faulty_end: [DE, none], rpm: [1730, 1797]}
       train_on: {rpm: 1730}
       split: time
-    rows: &paper_rows
+    rows:
       - &paper_arms {methods: [cnn, wi_cnn, asr_wi_cnn]}
       - &wi_cnn_as_published
         methods: [wi_cnn]
@@ -84,7 +84,8 @@ experiments:
         methods: [asr_wi_cnn]
         variant: as_published
         pipeline: {enhancer: {tuning: per_recording}, segmenter: {tuning: per_recording}}
-      - {methods: [spectrum_linear, order_net], max_seeds: 3}
+      - &rivals {methods: [spectrum_linear, order_net], max_seeds: 3}
+      - {methods: [stft_vgg16], max_seeds: 3}
 
   sham:
     description: Ten white-noise recordings taken as ten classes. Any score above 10% is leakage.
@@ -93,7 +94,7 @@ experiments:
     evaluate: other_recording
     split: time
     max_seeds: 3
-    rows: *paper_rows
+    rows: &paper_rows [*paper_arms, *wi_cnn_as_published, *asr_wi_cnn_as_published, *rivals]
 
   ablation:
     description: Which parts of the WI-CNN method help, one factor at a time.
@@ -102,7 +103,10 @@ experiments:
       - *paper_arms
       - {methods: [cnn], variant: with_sr, pipeline: {enhancer: {kind: resonance}}}
       - {methods: [asr_wi_cnn], variant: band_pass, pipeline: {enhancer: {kind: band_pass}}}
-      - {methods: [asr_wi_cnn], variant: sr_on_envelope, pipeline: {enhancer: {on_envelope: true}}}
+      - methods: [asr_wi_cnn]
+        variant: sr_any_damping
+        pipeline: {enhancer: &slow_wells_too {a: [0.0001, 1.5], damping: [0.01, 1.5]}}
+      - {methods: [asr_wi_cnn], variant: sr_on_envelope, pipeline: {enhancer: {<<: *slow_wells_too, on_envelope: true}}}
       - {methods: [asr_wi_cnn], variant: analytic, pipeline: {enhancer: {fitness: analytic}}}
       - {methods: [asr_wi_cnn], variant: sr_per_recording, pipeline: {enhancer: {tuning: per_recording}}}
       - {methods: [asr_wi_cnn], variant: window_per_recording, pipeline: {segmenter: {tuning: per_recording}}}
@@ -141,14 +145,14 @@ experiments:
       - *wi_cnn_as_published
       - *asr_wi_cnn_as_published
       - {methods: [wi_cnn], variant: shaft_angle, pipeline: {enhancer: {kind: shaft_angle}}}
-      - {methods: [spectrum_linear, wdcnn, stft_vgg16_slim, stft_vgg16, order_net], max_seeds: 3}
+      - {methods: [spectrum_linear, wdcnn, stft_vgg16_slim, order_net], max_seeds: 3}
 
   cross_load:
     description: CWRU, trained at one motor load and scored at the others.
     dataset: cwru
     split: time
     max_seeds: 3
-    methods: [cnn, wi_cnn, asr_wi_cnn, spectrum_linear, wdcnn, stft_vgg16_slim, stft_vgg16, order_net]
+    methods: [cnn, wi_cnn, asr_wi_cnn, spectrum_linear, wdcnn, stft_vgg16_slim, order_net]
     tasks:
       - &ten_classes
         where: {sensor: DE, faulty_end: [DE, none], rpm: [1730, 1797]}
@@ -182,7 +186,7 @@ experiments:
           encoder: {spectrum_bins: 2048, speed_tolerance: 0.02}
           network: {drift: 0, jitter: 1, hidden: 8}
           training: {epochs: 30, weight_decay: 0.3}
-      - {methods: [cnn, wi_cnn, asr_wi_cnn, stft_vgg16_slim, stft_vgg16], noise_db: -6}
+      - {methods: [cnn, wi_cnn, asr_wi_cnn, stft_vgg16_slim], noise_db: -6}
 
   compound:
     description: Single and combined faults at varying speed, scored on other simulated bearings.
@@ -202,8 +206,8 @@ experiments:
         methods: [stft_vgg16_slim]
         variant: envelope
         pipeline:
-          encoder: {size: 256, window: 512, hop: 64, envelope_decimation: 16}
-          training: {epochs: 15, batch_size: 16, weight_decay: 0.3}
+          encoder: {size: 512, window: 1024, hop: 64, envelope_decimation: 16}
+          training: {epochs: 15, batch_size: 16, weight_decay: 1.0}
       - {<<: *five_seconds, label: label, variant: 22_classes}
       - {<<: *short_windows, label: label, variant: 22_classes}
       - {<<: *envelope, label: label, variant: 22_classes_envelope}

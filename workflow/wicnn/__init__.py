@@ -1,0 +1,13 @@
+"""Rolling-bearing fault diagnosis from vibration."""
+
+import importlib
+from typing import Any
+
+# Imported on first use, since every command and job imports this package.
+PUBLIC = {"diagnose": "wicnn.pipeline.diagnosis.api", "load_model": "wicnn.pipeline.model"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in PUBLIC:
+        raise AttributeError(f"module 'wicnn' has no attribute {name!r}")
+    return getattr(importlib.import_module(PUBLIC[name]), name)

@@ -28,9 +28,10 @@ class ResonanceSettings(Settings):
     on_envelope: bool = False
     step: PositiveFloat = 1.0
     noise_intensity: float = Field(0.0, ge=0)
-    a: Bounds = (1e-4, 1.5)
+    # Within these bounds the wells are always underdamped, as in the paper: damping < 2·sqrt(2a).
+    a: Bounds = (0.05, 1.5)
     b: Bounds = (1e-6, 1.0)
-    damping: Bounds = (0.01, 1.5)
+    damping: Bounds = (0.01, 0.5)
     particles: int = Field(32, ge=2, le=4096)
     iterations: PositiveInt = 30
     seed: int = Field(0, ge=0)

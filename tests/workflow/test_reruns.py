@@ -1,0 +1,51 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from wicnn.roots import WORKFLOW
+from wicnn.tables import read_table
+
+
+def rules_run(output):
+    return sorted(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+
+
+def test_the_tables_have_the_public_columns_and_names(undisturbed):
+    summary = read_table(undisturbed.results / "tiny" / "summary.csv")
+    assert ",".join(summary.columns) == "dataset,method,variant,evaluation,metric,n,mean,std,min,max"
+    assert list(summary.evaluation.unique()) == ["train", "validation", "1800rpm"]
+    assert summary.query("evaluation == 'train' and metric == 'accuracy'")["mean"].item() > 0.6
+    assert [status for _, status, _ in undisturbed.published()] == ["FINISHED"] * 2
+
+
+def test_a_second_call_runs_nothing_and_an_added_seed_only_itself(finished):
+    assert "Nothing to be done" in finished.run()
+    assert rules_run(finished.run("--config", "seeds=2")) == ["index", "score", "summarise", "train"]
+    assert rules_run(finished.run()) == ["index", "summarise"]
+    assert len(finished.published()) == 3
+
+
+def test_a_config_error_stops_before_any_job(study):
+    output = study.run("--config", "methods=wicnn", succeeds=False)
+    assert "Did you mean 'wi_cnn'" in output
+    assert "Traceback" not in output
+    assert not study.results.exists()
+
+
+def test_the_workflow_is_a_snakemake_module(study, undisturbed):
+    (study.folder / "Snakefile").write_text(
+        f"""
+configfile: "config/config.yaml"
+
+module bearings:
+    snakefile: {str(WORKFLOW / "Snakefile")!r}
+    config: config
+
+use rule * from bearings as bearings_*
+"""
+    )
+    snakemake = Path(sys.executable).with_name("snakemake")
+    subprocess.run([snakemake, "results/tiny/summary.csv", "--cores", "2"], cwd=study.folder, check=True)
+    assert study.tables() == undisturbed.tables()
+    assert study.published() == undisturbed.published()

@@ -1,0 +1,122 @@
+"""Each mishap must end with the tables and the MLflow runs of an undisturbed study."""
+
+import hashlib
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+import yaml
+
+
+def assert_recovered(study, undisturbed):
+    assert study.tables() == undisturbed.tables()
+    assert study.published() == undisturbed.published()
+    assert not list(study.results.rglob("*.partial*"))
+
+
+def test_killed_in_every_stage_and_resumed_on_one_core(study, undisturbed):
+    stages = ("fetch", "enhance", "windows", "tensors", "train", "score")
+    for started in (*(f"jobs/{stage}/*/.lock" for stage in stages), "jobs/logs/summarise/*.log"):
+        run = subprocess.Popen(study.command(cores=1), cwd=study.folder, start_new_session=True)
+        while not any(study.results.glob(started)):
+            assert run.poll() is None, f"ended before {started}"
+            time.sleep(0.005)
+        os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+        assert "summary.csv" not in study.tables()
+    study.run(cores=1)
+    assert_recovered(study, undisturbed)
+
+
+def test_a_write_without_space_leaves_nothing_half_written(study, undisturbed):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    assert "Finished jobs are kept" in study.run(succeeds=False, preexec_fn=limit_file_size)
+    assert not list(study.results.rglob("*.npy"))
+    study.run()
+    assert_recovered(study, undisturbed)
+
+
+def test_corrupt_cached_files_are_rebuilt(finished, undisturbed):
+    jobs = finished.results / "jobs"
+    for pattern in ("fetch/*/*.npy", "enhance/*/fitted.json", "tensors/*/inputs.npz", "*/*/weights.msgpack"):
+        for path in jobs.glob(pattern):
+            damaged = bytearray(path.read_bytes())
+            damaged[len(damaged) // 2] ^= 1
+            path.write_bytes(damaged)
+    (scores,) = jobs.glob("score/*/scores.json")
+    scores.write_text("{}")
+    (finished.results / "tiny" / "summary.csv").unlink()
+    finished.run()
+    assert_recovered(finished, undisturbed)
+
+
+def test_a_deleted_store_is_rebuilt_without_running_a_job(finished, undisturbed):
+    (finished.results / "mlflow.db").unlink()
+    shutil.rmtree(finished.results / "mlflow.artifacts")
+    assert "Nothing to be done" in finished.run()
+    assert_recovered(finished, undisturbed)
+
+
+def test_a_diverged_training_fails_loudly_and_is_never_averaged(finished):
+    change = {"pipelines": {"cnn": {"training": {"learning_rate": 10, "weight_decay": 100}}}}
+    (finished.folder / "change.yaml").write_text(yaml.safe_dump(change))
+    before = finished.tables()
+    output = finished.run("--configfile", "change.yaml", succeeds=False)
+    assert "tiny, asr_wi_cnn (default): Training diverged" in output
+    assert "Traceback" not in output
+    assert finished.tables() in ({}, before)
+
+
+@pytest.fixture
+def publisher(tiny_config, tmp_path):
+    """A loopback server of the study's own recordings, with their manifest. `mishap` spoils its answers."""
+    from wicnn.experiment.config import load_config
+    from wicnn.recordings.simulator_dataset import simulated_entries, simulated_samples
+
+    class Files(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = b"<!DOCTYPE html><p>Please sign in" if server.mishap == "html" else files[self.path[1:]]
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body[: len(body) // 2] if server.mishap == "cut off" else body)
+
+    server, files, rows = HTTPServer(("127.0.0.1", 0), Files), {}, []
+    settings = load_config(tiny_config).study.datasets["simulated_rig"].simulator
+    for number, entry in enumerate(simulated_entries("simulated_rig", settings)):
+        samples, name = simulated_samples(entry).astype("<f8"), f"{number}.npy"
+        np.save(tmp_path / name, samples)
+        files[name] = (tmp_path / name).read_bytes()
+        url = f"http://127.0.0.1:{server.server_port}/{name}"
+        digest = hashlib.sha256(samples.tobytes()).hexdigest()
+        rows.append(f"{name},{entry.columns['label']},{entry.rpm:g},12000,{len(samples)},{digest},{url}")
+    server.manifest = "\n".join(["file,label,rpm,sample_rate_hz,n_samples,samples_sha256,url", *rows])
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield server
+    server.shutdown()
+
+
+def test_failed_downloads_are_made_good(study, undisturbed, publisher):
+    (study.folder / "remote.csv").write_text(publisher.manifest)
+    remote = {"datasets": {"remote": {"manifest": "remote.csv", "bearing": 6202}}}
+    (study.folder / "remote.yaml").write_text(
+        yaml.safe_dump(remote | {"experiments": {"tiny": {"dataset": "remote"}}})
+    )
+    for publisher.mishap in ("html", "cut off"):
+        assert "Traceback" not in study.run("--configfile", "remote.yaml", succeeds=False)
+        assert not list(study.results.rglob("*.npy"))
+    publisher.mishap = None
+    study.run("--configfile", "remote.yaml")
+    assert study.tables()["summary.csv"] == undisturbed.tables()["summary.csv"].replace(
+        "simulated_rig", "remote"
+    )
+    assert [score for *_, score in study.published()] == [score for *_, score in undisturbed.published()]
