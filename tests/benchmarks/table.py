@@ -31,9 +31,10 @@ AutoPublisher(pathlib.Path(sys.argv[1])).finish()
 """
 
 
-def write_study(results):
-    """One real training of 100 epochs."""
-    grid = plan_grid(load_config({**STUDY, "results": str(results)}))
+def write_study(results, epochs):
+    """One real training."""
+    pipelines = {"spectrum_linear": {"training": {"epochs": epochs}}}
+    grid = plan_grid(load_config({**STUDY, "pipelines": pipelines, "results": str(results)}))
     grid.write_plan()
     for task in ("index/table3", "summarise/table3"):
         Runner(grid.plan_file).run(task)
@@ -60,10 +61,7 @@ def with_search_runs(results):
 def measure(results, runs):
     case = f"{runs:,} runs"
     repeat(results, runs)
-    started = time.perf_counter()
-    added = publish(results).added
-    seconds = (time.perf_counter() - started) / added
-    yield {"name": "publish_one_run", "case": case, "baseline": None, "speedup": None, "seconds": seconds}
+    publish(results)
     yield time_command("wicnn_table", [*WICNN, "table", "--results", results], case=case, repeats=3)
     yield time_command("nothing_to_publish", [sys.executable, "-c", AT_EXIT, results], case=case, repeats=3)
     yield compare(
@@ -75,8 +73,25 @@ def measure(results, runs):
     )
 
 
+def publishing(results):
+    write_study(results, epochs=100)
+    publish(results)  # imports MLflow and creates the store
+    repeat(results, 100)
+    started = time.perf_counter()
+    added = publish(results).added
+    seconds = (time.perf_counter() - started) / added
+    return {
+        "name": "publish",
+        "case": "a run of 100 epochs",
+        "baseline": None,
+        "speedup": None,
+        "seconds": seconds,
+    }
+
+
 def rows(sizes=(500, 5000)):
     with tempfile.TemporaryDirectory() as folder:
-        write_study(Path(folder))
+        yield publishing(Path(folder, "long"))
+        write_study(Path(folder, "short"), epochs=1)  # tables read no curves
         for runs in sizes:
-            yield from measure(Path(folder), runs)
+            yield from measure(Path(folder, "short"), runs)
