@@ -37,6 +37,16 @@ bench: $(READY)
 	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/python -m tests.benchmarks.run $(ONLY)
 
+COMPILE := uv pip compile pyproject.toml --quiet --no-header --no-annotate
+
 lock:
-	uv pip compile pyproject.toml --extra dev --extra slurm --universal --python-version 3.11 \
-		--no-header --no-annotate --output-file envs/requirements.lock
+	$(COMPILE) --extra dev --extra slurm --universal --python-version 3.11 --output-file envs/requirements.lock
+	$(call conda_file,cpu)
+	$(call conda_file,cuda,--extra cuda)
+
+# Snakemake copies a conda file before using it, so each holds its pins. Jobs need neither Snakemake nor MLflow.
+define conda_file
+printf '# Written by `make lock`.\nchannels: [conda-forge, nodefaults]\ndependencies:\n  - python=3.12\n  - pip\n  - pip:\n' > envs/$(1).yaml
+printf 'mlflow\nsnakemake\n' | $(COMPILE) $(2) --excludes /dev/stdin --constraint envs/requirements.lock \
+	--python-version 3.12 --python-platform x86_64-manylinux_2_28 | sed 's/^/      - /' >> envs/$(1).yaml
+endef

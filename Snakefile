@@ -14,6 +14,7 @@ include: "rules/train.smk"  # train and score networks
 include: "rules/summarise.smk"  # tables and the split audit
 include: "rules/report.smk"  # figures and the HTML report
 include: "rules/publish.smk"  # MLflow, as jobs finish
+include: "rules/calibration.smk"  # on request: the numbers that `wicnn diagnose` ships
 
 
 rule all:

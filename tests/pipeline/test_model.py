@@ -30,7 +30,7 @@ def first_run(results, row):
 def test_a_saved_model_repeats_the_grids_predictions(tiny_results, recording, row):
     train, score = first_run(tiny_results, row)
     file, samples = recording
-    expected = pd.read_parquet(score / "predictions.parquet").query("file == @file")
+    expected = pd.read_parquet(score / "predictions.parquet").set_index("file").loc[file]
     found = load_model(train).score(samples, 12000, 1800)
     np.testing.assert_array_equal(found.starts, expected.start)
     np.testing.assert_allclose(found.probabilities, expected.filter(regex="^p_"), atol=1e-4)
