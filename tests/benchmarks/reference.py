@@ -2,8 +2,8 @@
 
     PYTHONPATH=workflow python -m tests.benchmarks.reference --workers 16 --gpu-workers 6 [CONFIG]
 
-These are the workflow's own jobs, so Snakemake afterwards finds them done. On a GPU a training takes less time
-than starting JAX, so each worker stays alive and takes many runs.
+These are the workflow's own jobs, so Snakemake afterwards finds them done. On a GPU a training takes less
+time than starting JAX, so each worker stays alive and takes many runs.
 """
 
 import argparse

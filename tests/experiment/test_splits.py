@@ -43,12 +43,12 @@ def test_every_sample_lies_on_exactly_one_side(lengths, kind, holdout, seed):
 @pytest.mark.parametrize(
     ("files", "kind", "apart"),
     [
-        ([("1", "a", "p"), ("2", "a", "p"), ("3", "a", "q"), ("4", "b", "r"), ("5", "b", "s")], "bearing", "bearing_id"),
+        ([("1", "a", "p"), ("2", "a", "q"), ("3", "b", "r"), ("4", "b", "s")], "bearing", "bearing_id"),
         ([("1", "a", "p"), ("2", "a", "p"), ("3", "b", "r"), ("4", "b", "s")], "recording", "file"),
         ([("1", "a", "p"), ("2", "a", ""), ("3", "b", "r"), ("4", "b", "s")], "recording", "file"),
         ([("1", "a", "", "x"), ("1", "a", "", "y"), ("2", "b", "", "x"), ("2", "b", "", "y")], "time", None),
     ],
-)  # fmt: skip
+)
 def test_the_default_split_is_the_strictest_possible(files, kind, apart):
     (split,) = make_splits([entry(*file) for file in files], Block())
     assert split.kind == kind

@@ -57,7 +57,7 @@ def _covered(pieces: list[np.ndarray]) -> int:
 def _giveaway_accuracy(train: Examples, evaluation: Examples, raw: bool) -> float:
     """Balanced accuracy of a tree that sees the window length and the enhancer's parameters.
 
-    With `raw` it also sees the amplitude and the file's sample rate, which conditioning hides from the networks.
+    With `raw` it also sees the amplitude and the file's rate, which conditioning hides from the networks.
     """
 
     def features(examples: Examples) -> np.ndarray:

@@ -20,7 +20,7 @@ def class_problems(split: Split, block: Block) -> Iterator[str]:
         unseen = {name: p.entry for p in parts for name in classes_of(p.entry, block) if name not in trained}
         for name, entry in unseen.items():
             yield (
-                f"{entry.origin}: class {name!r} is in evaluation {evaluation!r} but not on the training side. "
+                f"{entry.origin}: class {name!r} is in {evaluation!r} but not on the training side. "
                 "Add a training recording of it, or leave it out with `where`."
             )
 
@@ -34,10 +34,10 @@ def recording_problems(split: Split, name: str, method: Method, rate_hz: float) 
     for side, parts in {"train": split.train, **split.evaluations}.items():
         for entry, start, stop, _ in parts:
             if needs_speed and entry.rpm is None:
-                yield f"{entry.origin}: no shaft speed, which {name} needs. Add `rpm` to the row or the dataset."
+                yield f"{entry.origin}: {name} needs the shaft speed. Add `rpm` to the row or the dataset."
                 continue
             if method.network.kind == "envelope_rule" and entry.orders is None:
-                yield f"{entry.origin}: no bearing, which {name} needs. Add `bearing` to the row or the dataset."
+                yield f"{entry.origin}: {name} needs the geometry. Add `bearing` to the row or the dataset."
             if isinstance(segmenter, PeakSettings):
                 alone = segmenter.tuning == "per_recording"
                 searched = side == "train" or (alone and entry.digest not in trained)
@@ -50,6 +50,6 @@ def recording_problems(split: Split, name: str, method: Method, rate_hz: float) 
             seconds = (stop - start) / entry.sample_rate_hz
             if seconds < needed:
                 yield (
-                    f"{entry.origin}: {entry.columns['file']} gives {side!r} {seconds:.3g} s, but {name} needs "
-                    f"{needed:.3g} s. Use a longer recording, or a shorter window."
+                    f"{entry.origin}: {entry.columns['file']} gives {side!r} {seconds:.3g} s, but "
+                    f"{name} needs {needed:.3g} s. Use a longer recording, or a shorter window."
                 )

@@ -89,7 +89,7 @@ def blocks(experiment: Experiment) -> list[Block]:
     return crossed
 
 
-def merged(base: Mapping[str, Any], changes: Any) -> Any:
+def merged(base: Any, changes: Any) -> Any:
     """Mappings merge key by key, but a step of another `kind` or a dataset's new source starts afresh."""
     if not isinstance(base, Mapping) or not isinstance(changes, Mapping):
         return changes
@@ -121,7 +121,8 @@ def require_known(name: str, known: Iterable[str], what: str) -> None:
 def _explain(problem: Any, where: str) -> str:
     key = ".".join(filter(None, [where, *map(str, problem["loc"])]))
     if problem["type"] == "extra_forbidden":
-        keys = {name for schema in (*Settings.__subclasses__(), Experiment) for name in schema.model_fields}
+        schemas: list[type[Settings]] = [*Settings.__subclasses__(), Experiment]
+        keys = {name for schema in schemas for name in schema.model_fields}
         typed = str(problem["loc"][-1])
         hint = _suggestion(typed, keys - {typed}) + (
             "It is a key at another level. " if typed in keys else ""

@@ -1,4 +1,4 @@
-"""The datasets that a study uses: their entries, their fetch jobs, and the form their samples are brought to."""
+"""A study's datasets: their entries, their fetch jobs, and the form that their samples are brought to."""
 
 from collections import defaultdict
 from collections.abc import Sequence

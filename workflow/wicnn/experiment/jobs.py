@@ -28,7 +28,7 @@ class Graph(dict[str, Job]):
         memory_mb: int = 1000,
         unkeyed: dict[str, Any] | None = None,
     ) -> str:
-        """`modules` are those that the stage looks up by kind; `unkeyed` says where things lie on this machine."""
+        """`modules` are those that the stage looks up by kind; `unkeyed` holds this machine's paths."""
         name = f"{stage}/{digest([spec, source_digest(f'wicnn.stages.{stage}', *modules)])}"
         needed = list(dict.fromkeys(filter(None, needs)))
         self.setdefault(name, Job(spec=spec | (unkeyed or {}), needs=needed, memory_mb=memory_mb))

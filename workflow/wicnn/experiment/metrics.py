@@ -23,7 +23,7 @@ def accuracy(truth: np.ndarray, decided: np.ndarray, balanced: bool) -> float:
 def metrics(
     truth: np.ndarray, probabilities: np.ndarray, multilabel: bool, balanced: bool
 ) -> dict[str, float]:
-    """Macro means cover the classes that occur in the truth. AUROC is left out if no class has both answers."""
+    """Macro means cover the classes in the truth. AUROC is left out if no class has both answers."""
     truth, decided = truth.astype(bool), decide(probabilities, multilabel)
     hits, claimed, actual = (counted.sum(axis=0) for counted in (truth & decided, decided, truth))
     present = actual > 0
@@ -47,5 +47,6 @@ def confusion(truth: np.ndarray, decided: np.ndarray) -> list[list[int]]:
 def _auroc(positive: np.ndarray, scores: np.ndarray) -> float:
     """The chance that a positive outranks a negative, ties counting half."""
     negatives = np.sort(scores[~positive])
-    below = sum(np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))  # type: ignore[call-overload]
-    return float(np.mean(below) / (2 * len(negatives)))
+    below = np.searchsorted(negatives, scores[positive], "left")
+    below_or_tied = np.searchsorted(negatives, scores[positive], "right")
+    return float(np.mean(below + below_or_tied) / (2 * len(negatives)))

@@ -56,7 +56,7 @@ def bearing_of(entry: Entry) -> Hashable | None:
 
 
 def _training_part(entries: Sequence[Entry], block: Block) -> list[Entry]:
-    """The recordings as if nothing else existed, so that settings can be chosen without any held-out sample."""
+    """The training side as if nothing else existed, for choosing settings without any held-out sample."""
     if block.split in ("random", "dataset", "sensor_ends"):
         raise InputError(f"inner: a {block.split} split has no inner split. Use time, recording or bearing.")
     return [replace(part.entry, n_samples=part.stop) for part in _hold_out(entries, block, draw=0).train]
@@ -100,7 +100,8 @@ def _by_time(
     entries: Sequence[Entry], holdout: float, rng: random.Random | None
 ) -> tuple[list[Part], list[Part]]:
     """The end of each recording is held out or, with `rng`, pieces from all over it."""
-    train, validation = [], []
+    train: list[Part] = []
+    validation: list[Part] = []
     held = rng.sample(range(RANDOM_PIECES), max(1, int(holdout * RANDOM_PIECES))) if rng else [1]
     edges = [i / RANDOM_PIECES for i in range(RANDOM_PIECES + 1)] if rng else [0, 1 - holdout, 1]
     for entry in entries:
@@ -153,7 +154,8 @@ def _sensor_ends(entries: Sequence[Entry], block: Block) -> Iterator[Split]:
         rng = random.Random(f"{block.split_seed}/{draw}")
         tested = {fault: rng.choice(sorted(options)) for fault, options in sorted(sizes.items())}
         for healthy_end in sorted({end for end, _ in sizes}):
-            train, test = [], []
+            train: list[Entry] = []
+            test: list[Entry] = []
             for entry in entries:
                 sensor, end = column(entry, "sensor"), column(entry, "faulty_end")
                 held = tested[end, column(entry, "file_fault")] == column(entry, "size_mil")

@@ -89,7 +89,7 @@ class Trainings:
 
     def _requests(self, split: Split) -> dict[str, dict[Request, Part]]:
         counts = self.method.windows
-        requests = {}
+        requests: dict[str, dict[Request, Part]] = {}
         for side, parts in {"train": split.train, **split.evaluations}.items():
             pieces = Counter((part.entry.dataset, part.entry.name) for part in parts)
             requests[side] = {}
@@ -106,7 +106,7 @@ class Trainings:
     def _add_tensors(
         self, steps: dict[str, Any], wanted: dict[Request, Part]
     ) -> dict[Request, tuple[str, int]]:
-        placed = {}
+        placed: dict[Request, tuple[str, int]] = {}
         keys = list(wanted)
         for first in range(0, len(keys), PARTS_PER_JOB):
             shard = keys[first : first + PARTS_PER_JOB]

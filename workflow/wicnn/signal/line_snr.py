@@ -49,7 +49,7 @@ def line_snr_db(envelopes: Array, lines: Lines) -> Array:
     spectrum = jnp.fft.rfft(jnp.moveaxis(envelopes, 0, -1))
     power = jnp.swapaxes(jnp.square(spectrum.real) + jnp.square(spectrum.imag), 1, 2)
 
-    def strongest(power: Array, peaks: Array, floors: Array) -> Array:
+    def strongest(power: Array, peaks: np.ndarray, floors: np.ndarray) -> Array:
         # The geometric mean is a floor that the lines themselves barely raise.
         floor = jnp.exp(jnp.log(power[floors]).mean(axis=-2))
         return (power[peaks] / floor[:, None]).mean(axis=-2).max(axis=(0, 1))

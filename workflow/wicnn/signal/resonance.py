@@ -3,7 +3,7 @@
 x'' = a·x − b·x³ − γ·x' + y(t) + sqrt(2D)·ξ(t)
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +14,7 @@ from jax.typing import ArrayLike
 CHUNK = 1 << 15  # one compiled shape, and bounded memory, for recordings of any length
 
 State = tuple[Array, Array]  # position and velocity
+Sums = tuple[State, Array, Array]  # with the running sums of the position and its square
 
 
 class System(NamedTuple):
@@ -39,7 +40,7 @@ def _advance(system: System, step: float, state: State, force: Array) -> State:
     """One semi-implicit Euler step. The explicit order, position first, blows up at low damping."""
     position, velocity = state
     restoring = position * (system.a - system.b * position * position)
-    velocity = (1 - step * system.damping) * velocity + step * (force + restoring)
+    velocity = velocity * (1 - step * jnp.asarray(system.damping)) + step * (force + restoring)
     return position + step * velocity, velocity
 
 
@@ -64,7 +65,7 @@ def output_envelope(system: System, force: Array, step: float, block: int) -> Ar
     rest = _side_by_side(at_rest(system), force.shape[1:])
 
     def advance_block(state: State, forces: Array) -> tuple[State, tuple[Array, Array]]:
-        def advance(carry: tuple[State, Array, Array], force: Array) -> tuple[Any, None]:
+        def advance(carry: Sums, force: Array) -> tuple[Sums, None]:
             state = _advance(system, step, carry[0], force)
             offset = state[0] - rest[0]  # squaring the position itself would lose a deep well's small swings
             return (state, carry[1] + offset, carry[2] + offset**2), None

@@ -37,7 +37,7 @@ def maximise(
 
     draws = jax.random.uniform(key, (iterations + 1, 2, particles, len(lower)))
     start, heading = lower + draws[0] * (upper - lower)
-    state = (start, (heading - start) / 2, start, jnp.full(particles, -jnp.inf))
+    state: tuple[Array, ...] = (start, (heading - start) / 2, start, jnp.full(particles, -jnp.inf))
     (_, _, best, best_fitness), history = jax.lax.scan(iterate, state, draws[1:])
     ranking = jnp.argsort(-best_fitness)
     return Swarm(best[ranking], best_fitness[ranking], history)

@@ -21,7 +21,8 @@ def run(spec: dict[str, Any], store: Store, folder: Path) -> None:
         load_step(store, "segmenter", spec["segmenter"]),
         TypeAdapter(Encoder).validate_python(spec["encoder"]),
     )
-    inputs, spans, amplitudes, parts = [], [], [], []
+    inputs, spans, parts = [], [], []
+    amplitudes: list[float] = []
     for part in spec["parts"]:
         raw = raw_samples(store, part)
         trace = load_trace(store, part, raw)
