@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from wicnn.signal.filters import standardise
 from wicnn.signal.orders import (
     OrderSpectra,
     band_envelope,
@@ -10,7 +11,6 @@ from wicnn.signal.orders import (
     order_spectra,
     prewhiten,
     read_orders,
-    standardise,
 )
 
 

@@ -9,7 +9,7 @@ from wicnn.errors import InputError
 from wicnn.experiment.checks import class_problems, recording_problems
 from wicnn.experiment.config import Config, blocks
 from wicnn.experiment.datasets import Datasets
-from wicnn.experiment.jobs import Graph, job_folder
+from wicnn.experiment.jobs import INDEX_FORMAT, Graph, job_folder
 from wicnn.experiment.plan_file import write_plan
 from wicnn.experiment.selection import column, describe, matches
 from wicnn.experiment.settings import Block
@@ -19,7 +19,6 @@ from wicnn.files import digest
 from wicnn.pipeline.settings import Method
 from wicnn.roots import code_version
 
-INDEX_FORMAT = 1
 PROBLEMS_SHOWN = 100
 
 

@@ -10,6 +10,7 @@ from wicnn.files import digest
 from wicnn.roots import PACKAGE
 
 DONE = "done.json"
+INDEX_FORMAT = 1  # of an experiment's index.json, and of the job outputs that it names
 
 
 class Job(TypedDict):

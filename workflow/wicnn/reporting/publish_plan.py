@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from wicnn.errors import InputError
-from wicnn.experiment.jobs import DONE, job_folder
+from wicnn.experiment.jobs import DONE, INDEX_FORMAT, job_folder
 from wicnn.files import digest, read_json
 from wicnn.reporting.query import receipt
 from wicnn.reporting.tracking import Tracking
 
-INDEX_FORMAT = 1
 REPORT = "report"  # a folder of the results, and the MLflow experiment that holds its figures
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
+from wicnn.signal.filters import standardise
 from wicnn.signal.orders import (
     OVERSAMPLING,
     STOP_BAND,
@@ -16,7 +17,6 @@ from wicnn.signal.orders import (
     faded_spectra,
     local_floor,
     modulation_power,
-    standardise,
 )
 
 # A resonance's width grows with its frequency: (octaves wide, octaves between neighbours).

@@ -7,10 +7,13 @@ the sensor's gain nor the machine's transfer path. Everything is batched over th
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
+
+from wicnn.signal.filters import standardise
 
 Band = tuple[float, float]  # low and high edge, as fractions of the Nyquist frequency
 
@@ -31,15 +34,9 @@ class OrderSpectra(NamedTuple):
     step: float  # orders per bin; bin 0 is order 0
 
 
+@lru_cache(maxsize=16)
 def hann(length: int) -> np.ndarray:
     return (np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 2).astype(np.float32)
-
-
-def standardise(windows: np.ndarray) -> np.ndarray:
-    """(n, length) with zero mean and unit variance, as float32. A constant window gives zeros."""
-    centred = windows - windows.mean(axis=-1, keepdims=True, dtype=np.float64)
-    spread = centred.std(axis=-1, keepdims=True)
-    return (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
 
 
 def local_floor(power: np.ndarray, width: int) -> np.ndarray:

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from wicnn.errors import InputError
 from wicnn.signal.area import area_average
+from wicnn.signal.filters import standardise
 
 # 60 dB under the mean level. Below it lie only filters' stop bands, which identify the recorder.
 POWER_FLOOR = 1e-6
@@ -89,7 +90,4 @@ def _resized(power: np.ndarray, bins: int, frames: int) -> np.ndarray:
 
 
 def _standardised(examples: np.ndarray) -> np.ndarray:
-    axes = tuple(range(1, examples.ndim))
-    centred = examples - examples.mean(axes, keepdims=True, dtype=float)
-    spread = centred.std(axes, keepdims=True)
-    return (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
+    return standardise(examples.reshape(len(examples), -1)).reshape(examples.shape)
