@@ -67,7 +67,7 @@ def own_study(folder):
                 "encoder": {"size": 16},
                 "training": {"epochs": 1},
             },
-            "longer": {"base": "spectrum_linear", "segmenter": {"length": 0.2}},
+            "<i>_longer": {"base": "spectrum_linear", "segmenter": {"length": 0.2}},
         },
         "experiments": {
             "labels": {"dataset": "awkward", "description": "<script>alert(1)</script>", "methods": ["cnn"]},
@@ -83,7 +83,7 @@ def own_study(folder):
             "sweep": {
                 "dataset": "awkward",
                 "noise_db": [-6, 0],
-                "methods": ["cnn", "spectrum_linear", "longer"],
+                "methods": ["cnn", "spectrum_linear", "<i>_longer"],
             },
             "machines": {
                 "dataset": ["awkward", "two"],

@@ -57,7 +57,7 @@ def test_users_text_is_shown_as_typed(browser, own_report):
     browser.get(own_report.as_uri())
     assert each(browser, "script, b, i, u", "e.tagName") == []
     (text,) = each(browser, "main", "e.innerText")
-    for typed in ("<script>alert(1)</script>", "A <i>fitted</i> geometry.", "<u>$v^$"):
+    for typed in ("<script>alert(1)</script>", "A <i>fitted</i> geometry.", "<u>$v^$", "<i>_longer"):
         assert typed in text
     assert "The split is by recording" in text
     assert "does not show that another recording, bearing or machine would be diagnosed" in text

@@ -12,7 +12,7 @@ from wicnn.reporting.report.contests import distinct_contests
 from wicnn.reporting.report.figures.drawing import report_style
 from wicnn.reporting.report.findings import leaders, main_findings
 from wicnn.reporting.report.page import Chart
-from wicnn.reporting.report.paper_tables import paper_finding, paper_section
+from wicnn.reporting.report.paper_tables import paper_section
 from wicnn.reporting.report.results import load_experiments
 from wicnn.reporting.report.sections import data_section, experiment_sections
 from wicnn.reporting.report.tables import overview
@@ -46,7 +46,7 @@ def write_report(store: Store, experiments: Sequence[str]) -> Path:
         scope=f"{count(len(loaded), 'experiment')}, {count(len({row.method for row in rows}), 'method')} and "
         f"{count(len(models), 'model')}, on {listing((task.source for task in tasks), 8)}.",
         all_simulated=all(task.simulated for task in tasks),
-        findings=[*main_findings(tasks), *paper_finding(tasks)],
+        findings=main_findings(tasks),
         overview=overview(contests) if contests else None,
         leaders=leaders(tasks),
         sections=sections,

@@ -51,10 +51,12 @@ class Ingredient(NamedTuple):
 
 
 def contests(task: Task, rows: Sequence[Row] = ()) -> list[Contest]:
-    """The default variant's contest or, without one, each variant's; in the worst noise that all rows met."""
-    variants = dict.fromkeys(row.variant for row in rows or task.rows)
+    """One for each variant, in the worst noise that all its rows met. Ablations of the default have none."""
+    classes = {row.variant: row.classes for row in reversed(rows or task.rows)}
     found = []
-    for variant in ["default"] if "default" in variants else variants:
+    for variant in dict.fromkeys(row.variant for row in rows or task.rows):
+        if variant != "default" and classes[variant] == classes.get("default"):
+            continue
         entrants: list[Row] = []
         shared: list[Evaluation] = []
         for row in rows or task.rows:

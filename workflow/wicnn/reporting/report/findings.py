@@ -15,6 +15,7 @@ from wicnn.reporting.report.contests import (
     ingredients,
 )
 from wicnn.reporting.report.page import Finding
+from wicnn.reporting.report.paper_tables import paper_finding
 from wicnn.reporting.report.results import Evaluation, Interval, Novelty, Row, Task
 from wicnn.reporting.report.wording import NOVELTY, count, duration, interval_text, listing, percent
 
@@ -32,6 +33,7 @@ def main_findings(tasks: Sequence[Task]) -> list[Finding]:
     strictest = max(distinct_contests(best_data), key=lambda contest: contest.novelty)
     return [
         _strictest(strictest),
+        *paper_finding(tasks),
         *_largest_drop(studied),
         *shams,
         *_ingredients(studied),
@@ -59,9 +61,12 @@ def difference_text(task: Task, row: Row, against: Row, evaluations: list[Evalua
 
 
 def _tally(found: list[Interval]) -> str:
+    if not any(interval.sign for interval in found):
+        return f"no clear difference in any evaluation, over {listing(i.covers for i in found)}"
     signs = {i.covers: Counter(j.sign for j in found if j.covers == i.covers) for i in found}
     return "; ".join(
-        f"over {covers}, higher in {tally[1]} and lower in {tally[-1]} of {tally.total()} evaluations"
+        f"over {covers}, higher in {tally[1]} and lower in {tally[-1]} of "
+        + count(tally.total(), "evaluation")
         for covers, tally in signs.items()
     )
 

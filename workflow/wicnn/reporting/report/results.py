@@ -148,8 +148,9 @@ class Task:
 
     @property
     def is_lopsided(self) -> bool:
-        """Whether plain accuracy is scored on classes of which one is at most half of another."""
-        return self.metric_name == "accuracy" and self.rows[0].audit.evaluation_balance.min() <= 0.5
+        """Whether plain accuracy is scored where, on both sides, one class is at most half of another."""
+        balance = self.rows[0].audit[["train_balance", "evaluation_balance"]].max(axis=1)
+        return self.metric_name == "accuracy" and balance.min() <= 0.5
 
     @property
     def metric_name(self) -> str:

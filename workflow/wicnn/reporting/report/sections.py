@@ -66,7 +66,7 @@ def _details(contests: list[Contest], drawn: set[tuple[Any, str]]) -> Iterator[C
     if contests[0].rows[0].splits[0]["validation"]:
         yield from (once(draw, True) for draw in (resonance_search, before_and_after, window_search))
         yield from (once(draw, False) for draw in (gramian_fields, learning_curves, embeddings))
-    yield confusion_matrices(min(reversed(contests), key=lambda contest: contest.task.simulated))
+    yield confusion_matrices(min(contests, key=lambda contest: (contest.task.simulated, -len(contest.rows))))
 
 
 def _notes(task: Task) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Scores, paired differences and the split audit, as tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -20,6 +21,7 @@ from wicnn.reporting.report.wording import (
 )
 
 WIDEST = 8  # evaluations side by side; with more, they run down the page
+ABLATION = 6  # with this many one-part pairs, their differences are the point of the experiment
 
 
 def overview(found: Sequence[Contest]) -> Table:
@@ -33,7 +35,7 @@ def overview(found: Sequence[Contest]) -> Table:
             if contest.validation and contest.others:
                 details.insert(0, f"val. {percent(row.mean(contest.validation))}")
             if len(row.splits) < most and not contest.task.sweeps_noise:
-                details.append(f"{len(row.splits)} of {most} splits")
+                details.append(f"{len(row.splits)}/{most} splits")
             cells[row.method] = Cell(percent(score), "\n".join(details), "best" if score == best else "")
         task = contest.task
         about = f"{contest.setting}\n{task.metric_name}, {NOVELTY[contest.novelty].name}"
@@ -60,7 +62,8 @@ def scores_at_equal_length(task: Task) -> Table | None:
     caption = (
         f"{capital(task.metric_name)} in %, for the methods that see {duration(rows[0].seconds)} of signal."
     )
-    return _scores(task, rows, f"At equal length, on {task.source}", caption)
+    table = _scores(task, rows, f"At equal length, on {task.source}", caption)
+    return replace(table, folded=not task.sweeps_noise)
 
 
 def _scores(task: Task, rows: Sequence[Row], title: str, caption: str) -> Table:
@@ -70,7 +73,7 @@ def _scores(task: Task, rows: Sequence[Row], title: str, caption: str) -> Table:
         for e in row.evaluations:
             side = Cell(e.side, "" if task.is_sham else NOVELTY[e.novelty].name)
             if task.sweeps_noise:
-                found = lines.setdefault((row, f"{side.text}, {side.detail}"), {})
+                found = lines.setdefault((row, f"{side.text}: {side.detail}"), {})
                 found[Cell(decibels(e.noise_db))] = e.name
             else:
                 line = "" if e.noise_db is None else decibels(e.noise_db)
@@ -104,6 +107,7 @@ def _scores(task: Task, rows: Sequence[Row], title: str, caption: str) -> Table:
 
 def differences(task: Task) -> Table | None:
     pairs = {(row, against): name for name, row, against in ingredients(task)}
+    folded = len(pairs) < ABLATION
     for contest in contests(task):
         best, *rest = contest.ranking
         pairs |= {(best, row): "" for row in rest if not {(best, row), (row, best)} & set(pairs)}
@@ -131,7 +135,7 @@ def differences(task: Task) -> Table | None:
         "comparisons.csv."
     )
     head = [name_cell("Pair"), *map(Cell, ["Signal", "Evaluation", "Paired by run", "Paired by recording"])]
-    return Table(f"Paired differences on {task.source}", caption, head, body, folded=True) if body else None
+    return Table(f"Paired differences on {task.source}", caption, head, body, folded) if body else None
 
 
 def audit(task: Task) -> Table:

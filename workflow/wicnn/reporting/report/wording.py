@@ -19,7 +19,7 @@ NOVELTY = {
         "It is partly a training score, and says nothing of new data.",
     ),
     Novelty.WINDOWS: Meaning(
-        "training recordings",
+        "same recordings",
         "held-out windows of the training recordings",
         "A model can earn it by recognising the recording, so it does not show that another recording, "
         "bearing or machine would be diagnosed.",

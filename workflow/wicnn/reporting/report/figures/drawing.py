@@ -1,6 +1,7 @@
 """The figures' common look. Each is drawn once, as SVG, for both the page and print."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -37,6 +38,7 @@ STYLE = {
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
 }
+SPARE_DIGITS = re.compile(rb"^(L \d+\.\d\d)\d* (\d+\.\d\d)\d*", re.MULTILINE)  # of a line's points
 Item = TypeVar("Item")
 
 
@@ -60,7 +62,10 @@ def finish(figure: Figure, kind: str, title: str, caption: str, tasks: Sequence[
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", dpi=100, metadata={"Date": None, "Creator": None})
     return Chart(
-        kind, f"{title}, {', '.join(dict.fromkeys(t.source for t in tasks))}", caption, svg.getvalue()
+        kind,
+        f"{title}, {', '.join(dict.fromkeys(t.source for t in tasks))}",
+        caption,
+        SPARE_DIGITS.sub(rb"\1 \2", svg.getvalue()),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from wicnn.experiment.examples import Tensors
@@ -19,6 +20,7 @@ from wicnn.signal.spectrogram import spectrogram_images
 
 MOST_CLASSES, MOST_SPEEDS, MOST_METHODS = 10, 5, 3
 TILE, GAP = 64, 3  # pixels
+SHADES = 16  # more would treble the file and show no more
 SAME_SPEED = 0.05  # where recordings have too many speeds to list, those this close stand for each other
 
 
@@ -73,6 +75,7 @@ def spectrograms(tasks: Sequence[Task]) -> Chart | None:
     caption = (
         f"Each tile spans {span(seconds, '.2g')} s from left to right and 0 to {span(tops, '.3g')} kHz "
         "from bottom to top. Brighter is more power, on a log scale of the tile's own."
+        + " A gap is a class with no recording at that speed." * (len(tiles) < len(speeds) * len(classes))
         + of_all(len(classes), len(found), "classes")
         + of_all(len(speeds), len(every_speed), "speeds")
     )
@@ -108,7 +111,14 @@ def _mosaic(
     labels = [short(name, 18) for name in columns]
     slanted = max(map(len, labels)) > 13 * size
     figure, ((panel,),) = panels(size * len(lines) + 0.65 + 0.45 * slanted, width=size * len(columns) + 1.2)
-    panel.imshow(image, cmap=colours, vmin=limits[0], vmax=limits[1], interpolation="none", aspect="auto")
+    panel.imshow(
+        image,
+        cmap=colormaps[colours].resampled(SHADES),
+        vmin=limits[0],
+        vmax=limits[1],
+        interpolation="none",
+        aspect="auto",
+    )
     slant = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     panel.set_xticks(np.arange(len(columns)) * pitch + TILE / 2, labels, **slant)
     panel.set_yticks(np.arange(len(lines)) * pitch + TILE / 2, [short(name, 20) for name in lines])

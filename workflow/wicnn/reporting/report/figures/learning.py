@@ -102,7 +102,7 @@ def confusion_matrices(contest: Contest) -> Chart | None:
                 )
             accuracy = np.mean([run[evaluation.name]["metrics"]["accuracy"] for run in runs])
             panel.set_title(
-                f"{short(row.label, 28)}\n{short(evaluation.name, 20)}: {percent(accuracy)}%", size=8
+                f"{short(row.method, 28)}\n{short(evaluation.name, 20)}: {percent(accuracy)}%", size=8
             )
             panel.set(xticks=[], yticks=[], ylim=(len(shares), 0))
             panel.spines[:].set_visible(True)
@@ -113,8 +113,8 @@ def confusion_matrices(contest: Contest) -> Chart | None:
     for panel in axes[-1]:
         panel.set_xticks(ticks, labels, fontsize=7, rotation=90)
     caption = (
-        "Rows are true classes and columns predicted ones, in % of each row from white (0) to dark blue "
-        "(100), summed over seeds. "
+        f"{contest.setting}: rows are true classes and columns predicted ones, in % of each row from white "
+        "(0) to dark blue (100), summed over seeds. "
         + " ".join(f"“{e.name}” is on {NOVELTY[e.novelty].data}." for e in evaluations)
         + of_all(len(rows), len(contest.rows), "methods")
     )

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from wicnn.reporting.report.figures.drawing import COLOURS, finish, legend, of_all, panels, row_look, short
 from wicnn.reporting.report.page import Chart
 from wicnn.reporting.report.results import Row, Task
-from wicnn.reporting.report.wording import NOVELTY, capital, decibels, duration
+from wicnn.reporting.report.wording import NOVELTY, capital, decibels, span
 
 MOST_LINES, MOST_PANELS = 12, 6
 Curve = dict[float, np.ndarray]  # x → the score of each run
@@ -119,7 +119,8 @@ def against_noise(task: Task) -> Chart | None:
             curve = {e.noise_db or 0: row.scores[e.name] for one, e in noisy if one is row and e.side == side}
             if row.variant == variants[column] and curve:
                 style = row_look(row, task.rows) | {"linestyle": "-"}
-                handles[f"{row.method}, {duration(row.seconds)}"] = _draw(panel, curve, style)
+                seconds = span((one.seconds for one in task.rows if one.method == row.method), ".3g")
+                handles[f"{row.method}, {seconds} s"] = _draw(panel, curve, style)
         panel.set_title(f"{short(variants[column], 24)}: {short(side, 20)} ({NOVELTY[novelty].name})")
         panel.set(xlabel="Signal-to-noise ratio (dB)", ylabel=f"{capital(task.metric_name)} (%)")
         panel.label_outer()

@@ -30,6 +30,7 @@ def resonance_search(task: Task) -> Chart | None:
     well.set(title="Potential well: U(x) = −a x²/2 + b x⁴/4", xlabel="x", ylabel="U(x)")
     handles = _draw_searches(swarm, task, rows, "enhancer")
     swarm.set(title="PSO convergence", xlabel="Iteration", ylabel="Best fitness (dB)")
+    swarm.locator_params(axis="x", integer=True)
     legend(figure, handles)
     measures = fitted["measures"]
     whose = (
