@@ -59,5 +59,5 @@ def test_users_text_is_shown_as_typed(browser, own_report):
     (text,) = each(browser, "main", "e.innerText")
     for typed in ("<script>alert(1)</script>", "A <i>fitted</i> geometry.", "<u>$v^$", "<i>_longer"):
         assert typed in text
-    assert "The split is by recording" in text
+    assert "On awkward, the split is by recording" in text
     assert "does not show that another recording, bearing or machine would be diagnosed" in text

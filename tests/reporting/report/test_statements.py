@@ -54,7 +54,8 @@ def test_a_difference_is_claimed_only_if_its_interval_excludes_zero(results, low
     path = results / "table3" / "comparisons.csv"
     write_table(path, read_table(path).query("covers == 'seeds'").assign(low=low, high=high))
     task = task_of(results, "table3")
-    linear, cnn = task.row("spectrum_linear"), task.row("cnn")
+    rows = {row.label: row for row in task.rows}
+    linear, cnn = rows["spectrum_linear"], rows["cnn"]
     assert difference_text(task, linear, cnn, cnn.evaluations[:1]).startswith(forward)
     assert difference_text(task, cnn, linear, cnn.evaluations[:1]).startswith(backward)
 

@@ -166,9 +166,6 @@ class Task:
     def sweeps_noise(self) -> bool:
         return len(self.noise_levels) > 1
 
-    def row(self, method: str, variant: str = "default") -> Row | None:
-        return next((row for row in self.rows if (row.method, row.variant) == (method, variant)), None)
-
     def intervals(self, row: Row, against: Row, evaluation: Evaluation) -> list[Interval]:
         """Of `row` minus `against`: over runs if there are several, and over recordings."""
         first, second = (row.method, row.variant), (against.method, against.variant)

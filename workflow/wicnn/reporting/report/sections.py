@@ -78,7 +78,7 @@ def _notes(task: Task) -> Iterator[str]:
         yield (
             f"For {listing(labels)}, the split is {SPLITS[kind]}."
             if index
-            else f"The split is {SPLITS[kind]}."
+            else f"On {task.dataset}, the split is {SPLITS[kind]}."
         )
     sides: dict[Any, list[str]] = {}
     for evaluation in (evaluation for row in task.rows for evaluation in row.evaluations):

@@ -93,10 +93,10 @@ def row_look(row: Row, rows: Sequence[Row]) -> dict[str, Any]:
     return look(row.rank) | {"linestyle": ["-", "--", ":", "-."][variants.index(row.variant) % 4]}
 
 
-def legend(figure: Figure, handles: dict[str, Any], columns: int = 4) -> None:
+def legend(figure: Figure, handles: dict[str, Any], columns: int = 4, letters: int = 48) -> None:
     figure.legend(
         list(handles.values()),
-        [short(name, 48) for name in handles],
+        [short(name, letters) for name in handles],
         loc="outside lower center",
         ncols=columns,
         fontsize=8,

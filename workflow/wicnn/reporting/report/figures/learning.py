@@ -155,7 +155,7 @@ def embeddings(contest: Contest) -> Chart | None:
             )
         panel.set(xticks=[], yticks=[], title=short(row.label, 30), box_aspect=1)
         panel.spines[:].set_visible(True)
-    legend(figure, {short(name, 20): handle for name, handle in handles.items()}, 6)
+    legend(figure, handles, 6, letters=20)
     caption = (
         f"The last hidden layer of the first seed, on up to {MOST_POINTS} windows of "
         f"“{saved[0]['evaluation']}”. "
