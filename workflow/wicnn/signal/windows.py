@@ -51,8 +51,10 @@ def mean_correlations(samples: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     products = np.empty(len(which))
     for first in np.unique(starts[firsts]):
         chosen = starts[reference] == first
-        peaks, row = np.unique(starts[chosen], return_inverse=True)
-        running = cut(padded, peaks, lengths[-1]) * padded[first : first + lengths[-1]]
+        peaks = np.flatnonzero(np.bincount(starts[chosen]))
+        row = np.searchsorted(peaks, starts[chosen])
+        running = cut(padded, peaks, lengths[-1])
+        running *= padded[first : first + lengths[-1]]
         products[chosen] = np.cumsum(running, axis=1, out=running)[row, length[chosen] - 1]
 
     scale = np.sqrt(np.maximum(spread * spread[reference], np.finfo(float).tiny))
@@ -63,12 +65,14 @@ def mean_correlations(samples: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 def _highest(samples: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The index of the first maximum in each range: two lookups in a table of sliding maxima."""
-    bits = (samples.astype(np.float32) + np.float32(0)).view(np.int32).astype(np.int64)
+    bits = (samples.astype(np.float32) + np.float32(0)).view(np.int32)
     # Value above, index below: integers that sort like the samples, and carry their position along.
-    table = ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32) | (0x7FFFFFFF - np.arange(len(samples)))
+    table = np.left_shift(bits ^ ((bits >> 31) & 0x7FFFFFFF), 32, dtype=np.int64)
+    spare = np.arange(0x7FFFFFFF, 0x7FFFFFFF - len(samples), -1)
+    table |= spare
     width, shortest = 1, lengths.min()
     while width < shortest:
         shift = min(width, shortest - width)
-        table = np.maximum(table[:-shift], table[shift:])
+        table, spare = np.maximum(table[:-shift], table[shift:], out=spare[: len(table) - shift]), table
         width += shift
     return 0x7FFFFFFF - (np.maximum(table[starts], table[starts + lengths - width]) & 0x7FFFFFFF)

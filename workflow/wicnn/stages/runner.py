@@ -51,7 +51,8 @@ class Runner:
             try:
                 importlib.import_module(f"wicnn.stages.{name.split('/')[0]}").run(spec, self.store, folder)
             except InputError as error:
-                raise InputError(f"{self._owner(name)}{error}") from None
+                owner = self._owner(name)  # a job that built its own input has already said so
+                raise InputError(owner + str(error).removeprefix(owner)) from None
             files = {path.name: checksum(path) for path in sorted(folder.glob("[!.]*")) if path.name != DONE}
             write_json(
                 folder / DONE, {"files": files, "seconds": time.perf_counter() - started, **self._machine()}
