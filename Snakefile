@@ -1,8 +1,6 @@
-"""wicnn: from bearing recordings to tables, MLflow runs and a report.
-
-snakemake --cores 64                              every experiment in config/config.yaml
-snakemake --cores 2 results/table3/summary.csv    one experiment
-"""
+# wicnn: from bearing recordings to tables, MLflow runs and a report.
+#   snakemake --cores 64                              every experiment in config/config.yaml
+#   snakemake --cores 2 results/table3/summary.csv    one experiment
 
 
 include: "rules/common.smk"  # plan the grid from config
