@@ -10,6 +10,7 @@ $(READY): envs/requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-deps --no-compile -r envs/requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -qq -j 0 .venv/lib || true # on all cores; some packages ship broken examples
 	touch $@
 
 # The demo keeps its own store, whichever one the environment names.
@@ -46,7 +47,7 @@ lock:
 
 # Snakemake copies a conda file before using it, so each holds its pins. Jobs need neither Snakemake nor MLflow.
 define conda_file
-printf '# Written by `make lock`.\nchannels: [conda-forge, nodefaults]\ndependencies:\n  - python=3.12\n  - pip\n  - pip:\n' > envs/$(1).yaml
+printf '# Written by `make lock`.\nchannels: [conda-forge]\ndependencies:\n  - python=3.12\n  - pip\n  - pip:\n' > envs/$(1).yaml
 printf 'mlflow\nsnakemake\n' | $(COMPILE) $(2) --excludes /dev/stdin --constraint envs/requirements.lock \
 	--python-version 3.12 --python-platform x86_64-manylinux_2_28 | sed 's/^/      - /' >> envs/$(1).yaml
 endef
