@@ -10,6 +10,7 @@ from wicnn.errors import InputError
 from wicnn.experiment.config import load_config
 from wicnn.files import read_json, write_json
 from wicnn.pipeline.model import load_model
+from wicnn.recordings.bearings import CATALOG
 from wicnn.recordings.simulator_dataset import simulated_entries, simulated_samples
 
 
@@ -47,6 +48,22 @@ def test_unfamiliar_input_is_flagged(tiny_results, recording):
     assert model.warnings(recording[1], 12000, 2000) == ["the model was trained on simulated recordings"]
     found = " ".join(model.warnings(np.random.default_rng(0).standard_normal(8000), 4000, 900))
     assert all(cause in found for cause in ("900 rpm is outside", "spectrum is unlike", "ends at 2000 Hz"))
+
+
+def test_a_bearing_that_training_never_knew_changes_no_score(run_study, tmp_path):
+    rng = np.random.default_rng(0)
+    for label in "ab":
+        np.save(tmp_path / f"{label}.npy", rng.standard_normal(24000))
+    config = {
+        "seeds": 1,
+        "datasets": {"own": {"pattern": f"{tmp_path}/{{label}}.npy", "sample_rate_hz": 4000, "rpm": 1800}},
+        "pipelines": {"order_net": {"windows": {"train": 4}, "training": {"epochs": 2}}},
+        "experiments": {"own": {"dataset": "own", "methods": "order_net"}},
+    }
+    (folder,) = run_study(config, tmp_path / "results").glob("jobs/train/*")
+    model, samples = load_model(folder), rng.standard_normal(8000)
+    plain, named = (model.score(samples, 4000, 1800, orders) for orders in (None, CATALOG["6205"]))
+    np.testing.assert_array_equal(named.probabilities, plain.probabilities)
 
 
 def test_a_damaged_or_newer_model_is_refused(tiny_results, tmp_path):

@@ -29,6 +29,7 @@ def recording_problems(split: Split, name: str, method: Method, rate_hz: float) 
     """Recordings that lack a speed, or are too short for the method's window."""
     segmenter = method.segmenter
     needs_speed = method.enhancer or isinstance(segmenter, PeakSettings) or method.encoder.kind == "orders"
+    needs_geometry = not getattr(method.encoder, "known_machine", True)
     trained = {part.entry.digest for part in split.train}
     speeds = sorted(part.entry.rpm or math.inf for part in split.train)
     for side, parts in {"train": split.train, **split.evaluations}.items():
@@ -36,7 +37,7 @@ def recording_problems(split: Split, name: str, method: Method, rate_hz: float) 
             if needs_speed and entry.rpm is None:
                 yield f"{entry.origin}: {name} needs the shaft speed. Add `rpm` to the row or the dataset."
                 continue
-            if method.network.kind == "envelope_rule" and entry.orders is None:
+            if needs_geometry and entry.orders is None:
                 yield f"{entry.origin}: {name} needs the geometry. Add `bearing` to the row or the dataset."
             if isinstance(segmenter, PeakSettings):
                 alone = segmenter.tuning == "per_recording"

@@ -33,6 +33,7 @@ class Description(Settings):
     sample_rate_hz: float | None  # None: trained on several rates, and takes any as it is
     band_limit_hz: float | None
     orders: FaultOrders | None  # of the training bearings, if all had the same
+    knows_geometry: bool = True  # if not, a bearing named later must not light inputs that never trained
     enhancer: dict[str, dict[str, Any]]
     segmenter: dict[str, dict[str, Any]]
     training_data: TrainingData
@@ -68,7 +69,8 @@ class Model:
             Step("segmenter", method.segmenter, described.segmenter),
             method.encoder,
         )
-        trace = self._conditioned(Trace(samples, sample_rate_hz, rpm, orders or described.orders))
+        orders = (orders or described.orders) if described.knows_geometry else None
+        trace = self._conditioned(Trace(samples, sample_rate_hz, rpm, orders))
         encoded = preprocessing.encode(trace, method.windows.other, overlap=False)
         return Scores(
             self.predict(encoded.inputs)[0], np.rint(encoded.spans[:, 0] * sample_rate_hz).astype(int)

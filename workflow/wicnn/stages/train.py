@@ -46,6 +46,7 @@ def run(spec: dict[str, Any], store: Store, folder: Path) -> None:
         sample_rate_hz=common("rate_hz"),
         band_limit_hz=common("band_limit_hz") if common("rate_hz") else None,
         orders=common("orders"),
+        knows_geometry=any(part["orders"] for part in examples.parts),
         enhancer=load_step(store, "enhancer", spec["enhancer"]).fitted if spec["enhancer"] else {},
         segmenter=load_step(store, "segmenter", spec["segmenter"]).fitted,
         training_data=TrainingData(
