@@ -48,14 +48,15 @@ def mean_correlations(samples: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     # Most lengths pick the same few peaks, so one running product per pair of peaks serves them all.
     reference = firsts[which]
     padded = np.pad(centred, (0, lengths[-1]))
-    products = np.empty(len(which))
+    products, row_of_peak = np.empty(len(which)), np.empty(len(samples), np.int32)
     for first in np.unique(starts[firsts]):
         chosen = starts[reference] == first
-        peaks = np.flatnonzero(np.bincount(starts[chosen]))
-        row = np.searchsorted(peaks, starts[chosen])
+        peaks = np.flatnonzero(np.bincount(starts[chosen]) > 0)
+        row_of_peak[peaks] = np.arange(len(peaks))
         running = cut(padded, peaks, lengths[-1])
         running *= padded[first : first + lengths[-1]]
-        products[chosen] = np.cumsum(running, axis=1, out=running)[row, length[chosen] - 1]
+        np.cumsum(running, axis=1, out=running)
+        products[chosen] = running[row_of_peak[starts[chosen]], length[chosen] - 1]
 
     scale = np.sqrt(np.maximum(spread * spread[reference], np.finfo(float).tiny))
     correlation = np.clip((products - total * total[reference] / length) / scale, -1, 1)
