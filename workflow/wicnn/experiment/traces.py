@@ -11,7 +11,6 @@ from wicnn.pipeline.settings import Enhancer, Segmenter
 from wicnn.pipeline.steps import Step
 from wicnn.pipeline.trace import Trace, condition
 from wicnn.recordings.bearings import FaultOrders
-from wicnn.signal.filters import standardise
 from wicnn.signal.noise import add_noise
 
 FITTED = "fitted.json"
@@ -41,15 +40,15 @@ def load_trace(store: Store, part: PartSpec, raw: np.ndarray | None = None) -> T
     samples = raw_samples(store, part) if raw is None else raw
     orders = FaultOrders(*part["orders"]) if part["orders"] else None
     trace = Trace(samples, part["file_rate_hz"], part["rpm"], orders, part["recording"])
-    trace = condition(trace, part["rate_hz"], part["band_limit_hz"])
-    if not part["noise"]:
-        return trace
-    # After resampling, which would remove more noise from some files than from others.
-    level, seed = part["noise"]
-    rng = np.random.default_rng(
-        [int(seed), int(part["recording"], 16), part["start"], round(100 * (level + 100))]
-    )
-    return replace(trace, samples=standardise(add_noise(trace.samples, level, rng)))
+    if part["noise"]:
+        # Only resampling comes first: it would remove more noise from some files than from others.
+        trace = condition(trace, part["rate_hz"], None)
+        level, seed = part["noise"]
+        rng = np.random.default_rng(
+            [int(seed), int(part["recording"], 16), part["start"], round(100 * (level + 100))]
+        )
+        trace = replace(trace, samples=add_noise(trace.samples, level, rng))
+    return condition(trace, part["rate_hz"], part["band_limit_hz"])
 
 
 def load_step(store: Store, role: str, planned: dict[str, Any]) -> Step:
