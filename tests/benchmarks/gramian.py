@@ -6,8 +6,8 @@ import numpy as np
 from tests.benchmarks.harness import compare
 
 from wicnn.models.gaf_convolutions import FIRST_KERNEL, Weights, _each, _first_stage, _shifted_factors, _value
-from wicnn.models.training import compiled
 from wicnn.signal.gramian import gramian_factors
+from wicnn.xla import compiled
 
 LENGTH = 832
 

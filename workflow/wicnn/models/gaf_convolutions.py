@@ -17,6 +17,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from wicnn.xla import apart
+
 POOL = 4
 PHASES = POOL * POOL  # positions in a pool
 FIRST_KERNEL = (8, 12)
@@ -257,11 +259,4 @@ def _each(on_cpu: bool, function: Callable[[Any], Any], batch: Any) -> Any:
 
 
 def _apart(on_cpu: bool, compute: Callable[[], jax.Array]) -> jax.Array:
-    """Keep `compute` in a loop of its own: fused into its readers it would be repeated, and not vectorised.
-
-    XLA's CPU backend drops barriers before it fuses, but never fuses across a conditional.
-    """
-    if not on_cpu:
-        return lax.optimization_barrier(compute())
-    traced = jax.jit(compute)
-    return lax.cond(lax.optimization_barrier(True), traced, lambda: jnp.zeros_like(traced.eval_shape()))
+    return apart(compute) if on_cpu else lax.optimization_barrier(compute())

@@ -22,13 +22,12 @@ import optax
 
 from wicnn.errors import InputError
 from wicnn.models.settings import TrainingSettings
+from wicnn.xla import compiled
 
 Tree = Any  # an array, or nested dicts and tuples of arrays
 
 PREDICTION_BATCH = 32
 CHUNK_BYTES = 2**27  # of inputs sent to an accelerator at once
-# XLA's own loops use only half of an AVX-512 register unless told otherwise.
-compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
 
 
 class Trained(NamedTuple):

@@ -3,13 +3,15 @@
 x'' = a·x − b·x³ − γ·x' + y(t) + sqrt(2D)·ξ(t)
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+
+from wicnn.xla import apart
 
 CHUNK = 1 << 15  # one compiled shape, and bounded memory, for recordings of any length
 
@@ -64,17 +66,20 @@ def output_envelope(system: System, force: Array, step: float, block: int) -> Ar
     """`line_snr.power_envelope` of the response from rest, up to a constant, without storing the response."""
     rest = _side_by_side(at_rest(system), force.shape[1:])
 
-    def advance_block(state: State, forces: Any) -> tuple[State, Any]:
+    def advance_block(stacked: Array, forces: Array) -> tuple[Array, tuple[Array, Array]]:
         def advance(carry: Sums, force: Array) -> tuple[Sums, None]:
             state = _advance(system, step, carry[0], force)
             offset = state[0] - rest[0]  # squaring the position itself would lose a deep well's small swings
             return (state, carry[1] + offset, carry[2] + offset**2), None
 
-        (state, total, squares), _ = jax.lax.scan(advance, (state, rest[1], rest[1]), forces, unroll=8)
-        return state, (total, squares)
+        start = (stacked[0], stacked[1]), rest[1], rest[1]
+        (state, total, squares), _ = jax.lax.scan(advance, start, forces, unroll=8)
+        return jnp.stack(state), (total, squares)  # XLA carries one array through a loop faster than two
 
-    _, (totals, squares) = jax.lax.scan(advance_block, rest, force.reshape(-1, block, *force.shape[1:]))
-    return squares - 2 * totals * totals.mean(axis=0) / block
+    blocks = force.reshape(-1, block, *force.shape[1:])
+    _, (totals, squares) = jax.lax.scan(advance_block, jnp.stack(rest), blocks)
+    mean = totals.mean(axis=0)
+    return apart(lambda: squares - 2 * totals * mean / block)
 
 
 def respond(

@@ -25,8 +25,7 @@ from wicnn.signal.resonance import (
     well_crossings,
 )
 from wicnn.signal.swarm import Swarm, maximise
-
-compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+from wicnn.xla import compiled
 
 
 def measured_fitness(system: System, force: Array, lines: Lines, block: int, step: float) -> Array:
