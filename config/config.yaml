@@ -206,8 +206,10 @@ experiments:
         methods: [stft_vgg16_slim]
         variant: envelope
         pipeline:
-          encoder: {size: 512, window: 1024, hop: 64, envelope_decimation: 16}
-          training: {epochs: 15, batch_size: 16, weight_decay: 1.0}
+          enhancer: {kind: shaft_angle}
+          windows: {train: 10}
+          encoder: {size: 256, window: 1024, hop: 64, envelope_decimation: 16}
+          training: {epochs: 12, batch_size: 16, weight_decay: 1.0}
       - {<<: *five_seconds, label: label, variant: 22_classes}
       - {<<: *short_windows, label: label, variant: 22_classes}
       - {<<: *envelope, label: label, variant: 22_classes_envelope}
