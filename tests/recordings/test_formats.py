@@ -172,6 +172,7 @@ def test_each_variable_gets_its_own_speed_and_a_suffix_names_it(tmp_path):
     )
     assert read_signal(tmp_path / "99.mat", "de_time").rpm == 1772
     assert read_signal(tmp_path / "99.mat", "FE_time").rpm == 1750
+    assert read_signal(tmp_path / "99.mat", "FE").channel == "X099_FE_time"
     with pytest.raises(InputError, match="several channels like 'time'"):
         read_signal(tmp_path / "99.mat", "time")
     with pytest.raises(InputError, match=r"no channel 'BA_time'.*X098_DE_time, X099_FE_time"):

@@ -77,13 +77,14 @@ def choose_channel(found: Mapping[str, Role], wanted: str | None) -> str:
         others = _listed([f"{name}: {role}" for name, role in found.items()]) or "no series of numbers"
         raise InputError(f"holds no vibration signal (it has {others})")
 
-    # The exact name, else in any case, else its end: `DE_time` then serves for every CWRU file.
+    # The exact name, else in any case, else its end or one word: `DE` then serves for every CWRU file.
     ends = tuple(mark + fold(wanted).strip("/").replace("/", ".") for mark in "._:")
     matches = (
         [name for name in found if name == wanted]
         or [name for name in found if fold(name) == fold(wanted)]
         or [name for name in found if f".{fold(name)}".endswith(ends)]
         or [name for name in found if fold(name).startswith((f"{fold(wanted)} (", f"{fold(wanted)} ["))]
+        or [name for name in signals if fold(wanted) in re.findall(r"[^\W_]+", fold(name))]
     )
     if len(matches) != 1:
         cause = "several channels like" if matches else "no channel"
