@@ -19,7 +19,6 @@ dependencies:
       - cryptography==51.0.1
       - cycler==0.12.1
       - decorator==5.3.2
-      - et-xmlfile==2.0.0
       - etils==1.15.0
       - filelock==4.7.0
       - flax==0.12.12
@@ -59,7 +58,6 @@ dependencies:
       - nptdms==1.14.0
       - numpy==2.4.6
       - oauthlib==4.0.1
-      - openpyxl==3.1.5
       - opentelemetry-api==1.46.2
       - opt-einsum==3.4.0
       - optax==0.2.9

@@ -10,7 +10,6 @@ rule calibration:
     resources:
         mem_mb=1000,
     params:
-        python="python" if CONDA else sys.executable,
-        path=str(CHECKOUT),
+        command=command("calibration"),
     shell:
-        "PYTHONPATH={params.path:q} {params.python:q} -m wicnn.pipeline.diagnosis.calibrate {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.command} 2>&1 | tee {log:q} >&2"

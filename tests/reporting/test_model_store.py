@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 import requests
 
+from wicnn.cli.main import main
 from wicnn.errors import InputError
 from wicnn.pipeline.diagnosis.api import diagnose
 from wicnn.reporting.model_store import fetch_model
@@ -37,6 +39,16 @@ def test_every_form_of_uri_fetches_the_saved_model_from_a_moved_study(published,
     monkeypatch.chdir(published.parent)
     for uri in (run.id, f"runs:/{run.id}/model", f"models:/{logged}", "models:/best/1", "models:/best@live"):
         assert diagnose(SAMPLES, 12000, 2000, model=fetch_model(uri)) == from_files(published, run)
+
+
+def test_the_diagnose_command_takes_a_run_uri(published, monkeypatch, capsys):
+    run = run_of(published, "spectrum_linear")
+    monkeypatch.chdir(published.parent)
+    np.save("pump.npy", SAMPLES)
+    options = ["--sample-rate", "12000", "--rpm", "2000", "--json", "--model", f"runs:/{run.id}/model"]
+    assert main(["diagnose", "pump.npy", *options]) == 0
+    (answer,) = json.loads(capsys.readouterr().out)
+    assert answer["probabilities"] == from_files(published, run).probabilities
 
 
 def test_what_is_no_model_is_explained(published_once, tmp_path):

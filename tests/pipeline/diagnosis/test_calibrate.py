@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pytest
 
@@ -8,14 +6,13 @@ from wicnn.pipeline.diagnosis import calibrate
 from wicnn.pipeline.diagnosis.calibration import PACKAGED, Calibration, packaged
 
 
-def rebuild(path, monkeypatch, *options):
-    monkeypatch.setattr(sys, "argv", ["calibrate", str(path), *options])
-    calibrate.main()
+def rebuild(path, **options):
+    calibrate.write_calibration(path, **options)
     return Calibration(*(read_json(path)[name] for name in Calibration._fields))
 
 
-def test_a_few_trials_already_tell_strong_impacts_from_specks(tmp_path, monkeypatch):
-    calibration = rebuild(tmp_path / "calibration.json", monkeypatch, "--trials", "30")
+def test_a_few_trials_already_tell_strong_impacts_from_specks(tmp_path):
+    calibration = rebuild(tmp_path / "calibration.json", trials=30)
     speck, fault = calibration.fault_probability(np.array([[5, 5, 1.5, np.log(s)] for s in (0.01, 0.6)]), 0)
     assert speck < 0.2 and fault > 0.9
 
@@ -25,7 +22,7 @@ def test_more_evidence_never_lowers_a_probability():
 
 
 @pytest.mark.slow
-def test_the_packaged_numbers_are_what_the_command_makes(tmp_path, monkeypatch):
-    rebuilt = rebuild(tmp_path / "calibration.json", monkeypatch)
+def test_the_packaged_numbers_are_what_the_command_makes(tmp_path):
+    rebuilt = rebuild(tmp_path / "calibration.json")
     assert read_json(PACKAGED)["simulated_trials"] == calibrate.TRIALS
     np.testing.assert_allclose(np.concatenate(rebuilt), np.concatenate(packaged()), atol=0.1)

@@ -19,8 +19,6 @@ from wicnn.recordings.reading import SUFFIXES, list_recordings, read_signal
 if TYPE_CHECKING:
     from wicnn.pipeline.model import Model
 
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -65,7 +63,9 @@ def _recordings(path: Path) -> list[Path]:
 def _plot_paths(target: Path | None, paths: list[Path]) -> list[Path | None]:
     if target is None:
         return [None] * len(paths)
-    if target.suffix.lower() in _PLOT_FORMATS and not target.is_dir():
+    from wicnn.reporting.envelope_plot import FORMATS
+
+    if target.suffix.lower() in FORMATS and not target.is_dir():
         if len(paths) > 1:
             raise InputError(f"--plot {target} is one image, but there are {len(paths)} files; give a folder")
         return [target]

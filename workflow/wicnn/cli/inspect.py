@@ -50,8 +50,6 @@ def run(arguments: argparse.Namespace) -> int:
             from wicnn.reporting.envelope_plot import save_envelope_plot
 
             image = arguments.plot or Path(f"{arguments.file.stem}-envelope.png")
-            if image.suffix.lower() not in (".png", ".svg", ".pdf"):
-                raise InputError(f"--plot {image} must end in .png, .svg or .pdf")
             save_envelope_plot(image, signal.samples, rate, rpm, orders)
             report["plot"] = str(image)
     except InputError as error:

@@ -24,7 +24,7 @@ class Runner:
         self.store = Store(self.plan.results, self.build)
 
     def run(self, task: str) -> None:
-        """`task` is a job's name, `index/<experiment>`, `summarise/<experiment>` or `report`."""
+        """A job's name, `index/<experiment>`, `summarise/<experiment>`, `report` or `calibration`."""
         stage, _, experiment = task.partition("/")
         if stage == "index":
             write_json(self.store.results / experiment / "index.json", self.plan[task])
@@ -36,6 +36,10 @@ class Runner:
             from wicnn.reporting.report.build import write_report
 
             print("Report:", write_report(self.store, [index["experiment"] for index in self.plan.indexes()]))
+        elif stage == "calibration":
+            from wicnn.pipeline.diagnosis.calibrate import write_calibration
+
+            write_calibration(self.store.results / "calibration.json")
         else:
             self.build(task)
 

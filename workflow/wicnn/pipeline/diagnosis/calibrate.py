@@ -1,6 +1,5 @@
-"""Fit the calibration on simulated machines: `python -m wicnn.pipeline.diagnosis.calibrate OUTPUT.json`."""
+"""Fit the calibration on simulated machines."""
 
-import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -80,15 +79,6 @@ def _most_likely(
     return minimize(loss, np.array(start, float)).x
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output", type=Path)
-    parser.add_argument("--trials", type=int, default=TRIALS)
-    arguments = parser.parse_args()
-    calibration = fit(examine_trials(arguments.trials))
-    header = {"version": FORMAT_VERSION, "simulated_trials": arguments.trials}
-    write_json(arguments.output, header | calibration._asdict())
-
-
-if __name__ == "__main__":
-    main()
+def write_calibration(path: Path, trials: int = TRIALS) -> None:
+    header = {"version": FORMAT_VERSION, "simulated_trials": trials}
+    write_json(path, header | fit(examine_trials(trials))._asdict())
