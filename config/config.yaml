@@ -183,7 +183,7 @@ experiments:
         pipeline:
           segmenter: {length: 2048, unit: samples}
           windows: {train: 400}
-          encoder: {spectrum_bins: 2048, speed_tolerance: 0.02}
+          encoder: {spectrum_bins: 2048, kurtosis_bins: 0, speed_tolerance: 0.02}
           network: {drift: 0, jitter: 1, hidden: 8}
           training: {epochs: 30, weight_decay: 0.3}
       - {methods: [cnn, wi_cnn, asr_wi_cnn, stft_vgg16_slim], noise_db: -6}

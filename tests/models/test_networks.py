@@ -6,7 +6,6 @@ import jax
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from wicnn.errors import InputError
 from wicnn.models import gaf_cnn, linear, vgg, wdcnn
@@ -101,8 +100,8 @@ def test_linear_equals_scikit_learns_logistic_regression(multilabel):
     variables, _ = train(network, features, truth, training, seed=0, multilabel=multilabel)
 
     def reference(answers):
-        scaled = StandardScaler().fit_transform(features)
-        return LogisticRegression(class_weight="balanced").fit(scaled, answers).predict_proba(scaled)
+        centred = features - features.mean(axis=0)
+        return LogisticRegression(class_weight="balanced").fit(centred, answers).predict_proba(centred)
 
     expected = (
         np.stack([reference(column)[:, 1] for column in truth.T], 1) if multilabel else reference(labels)

@@ -51,7 +51,9 @@ def net(names=LABELS, multilabel=False):
 
 
 def without_lines(inputs):
-    return {name: values if name == "spectrum" else 0 * values for name, values in inputs.items()}
+    return {
+        name: 0 * values if name in ("lines", "modulation") else values for name, values in inputs.items()
+    }
 
 
 @pytest.mark.parametrize(

@@ -78,8 +78,9 @@ def test_a_damaged_or_newer_model_is_refused(tiny_results, tmp_path):
         load_model(folder)
 
 
-def test_a_model_saved_in_format_1_still_gives_its_scores():
-    folder = Path(__file__).parent / "format_1"
+@pytest.mark.parametrize("saved", ["format_1/asr_wi_cnn", "format_1/order_net", "format_1/spectrum_linear"])
+def test_a_model_saved_by_an_earlier_release_still_gives_its_scores(saved):
+    folder = Path(__file__).parent / saved
     samples = np.sin(0.3 * np.arange(12000)) + np.sin(0.05 * np.arange(12000)) ** 9
     found = load_model(folder).score(samples, 12000, 2000).probabilities.mean(axis=0)
     np.testing.assert_allclose(found, read_json(folder / "scores.json"), atol=1e-3)

@@ -3,7 +3,13 @@ import pytest
 import scipy.signal
 
 from wicnn.errors import InputError
-from wicnn.signal.spectrogram import envelope_images, log_spectrum, spectrogram, spectrogram_images
+from wicnn.signal.spectrogram import (
+    envelope_images,
+    log_kurtosis,
+    log_spectrum,
+    spectrogram,
+    spectrogram_images,
+)
 
 NOISE = np.random.default_rng(0).standard_normal((50, 6000))  # more than one block
 
@@ -43,11 +49,21 @@ def test_the_envelope_shows_the_rate_at_which_noise_is_modulated():
     assert set(images.mean(axis=2).argmax(axis=1)) == {20}
 
 
+def test_kurtosis_has_its_analytic_values_for_noise_a_tone_and_bursts():
+    noise, time = NOISE.ravel(), np.arange(NOISE.size)
+    tone, bursts = noise + 100 * np.sin(2 * np.pi * time * 9 / 64), noise * (time % 30_000 < 7500)
+    found = np.exp(log_kurtosis(np.stack([noise, tone, bursts]), 32))
+    np.testing.assert_allclose(found[0, :-1], 2, rtol=0.05)  # the Nyquist bin is real, and so has 3
+    assert found[1, 8] == pytest.approx(1, abs=0.01)
+    np.testing.assert_allclose(found[2, :-1], 2 / 0.25, rtol=0.1)
+
+
 def test_silence_is_finite():
     silence = np.zeros((1, 2048))
     assert not spectrogram_images(silence, 8).any()
     assert not envelope_images(silence, 8, 64, 16, 4).any()
     assert np.isfinite(log_spectrum(silence)).all()
+    assert np.isfinite(log_kurtosis(silence, 32)).all()
 
 
 def test_short_segments_are_refused():

@@ -28,7 +28,12 @@ def noise(*shape):
 def test_shapes_depend_on_the_settings_alone(length, rate, rpm, orders):
     features = encode(noise(2, length), rate, rpm, orders, OrdersSettings())
     shapes = {name: values.shape for name, values in features.items()}
-    assert shapes == {"lines": (2, 3, 8, 4, 3), "modulation": (2, 2, 4, 4), "spectrum": (2, 256)}
+    assert shapes == {
+        "lines": (2, 3, 8, 4, 3),
+        "modulation": (2, 2, 4, 4),
+        "spectrum": (2, 256),
+        "kurtosis": (2, 32),
+    }
     assert all(values.dtype == np.float32 and np.isfinite(values).all() for values in features.values())
 
 

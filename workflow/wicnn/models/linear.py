@@ -1,4 +1,4 @@
-"""Logistic regression on features standardised with the training set's statistics."""
+"""Logistic regression on features centred on the training set's mean."""
 
 from typing import Any
 
@@ -12,26 +12,23 @@ from wicnn.models.targets import Targets
 
 
 class Linear(nn.Module):
-    """Takes features (n, bins). Its embedding is the standardised features."""
+    """Takes features (n, bins). Its embedding is the centred features."""
 
     settings: LinearSettings
     targets: Targets
 
     @nn.compact
     def __call__(self, inputs: jax.Array, train: bool) -> tuple[jax.Array, jax.Array]:
-        mean = self.variable("constants", "mean", jnp.zeros, inputs.shape[1:]).value
-        scale = self.variable("constants", "scale", jnp.ones, inputs.shape[1:]).value
-        features = (inputs - mean) / scale
+        # Not scaled: all are logarithms of power, and that would magnify the bins that were steady.
+        features = inputs - self.variable("constants", "mean", jnp.zeros, inputs.shape[1:]).value
         # The problem is convex, so a random start would only add noise.
         layer = nn.Dense(len(self.targets.names), kernel_init=nn.initializers.zeros, name="output")
         return layer(features), features
 
     @nn.nowrap
     def constants(self, inputs: np.ndarray) -> dict[str, np.ndarray]:
-        spread = inputs.std(axis=0, dtype=float)
         return {
             "mean": inputs.mean(axis=0, dtype=float).astype(np.float32),
-            "scale": np.where(spread > 1e-6, spread, 1).astype(np.float32),
             "examples": np.array(len(inputs), np.float32),
         }
 

@@ -64,7 +64,8 @@ class Expert(nn.Module):
         # Centred but not scaled: all are logarithms of power, and a steady bin need not stay steady.
         features -= self.variable("constants", "mean", jnp.zeros, features.shape[1]).value
         bins = inputs["spectrum"].shape[1] if "spectrum" in inputs else 0
-        features = features.at[:, : features.shape[1] - bins].multiply(lines_were_read(inputs).astype(float))
+        combs = features.shape[1] - bins - (inputs["kurtosis"].shape[1] if "kurtosis" in inputs else 0)
+        features = features.at[:, :combs].multiply(lines_were_read(inputs).astype(float))
         if train:
             features += self.settings.jitter * _noise(self, features.shape)
         if train and bins:
@@ -105,6 +106,8 @@ def _features(inputs: Inputs) -> jax.Array:
     """(n, features), with each mean band and best band merged, and the spectrum last."""
     # The lines are scaled down, because they change more with speed than the resonances do.
     parts = [0.2 * (inputs[name][:, :, ::2] + inputs[name][:, :, 1::2]) for name in ("lines", "modulation")]
+    if "kurtosis" in inputs:  # scaled up: it has few values, and they hardly move with speed or load
+        parts.append(2 * inputs["kurtosis"])
     if "spectrum" in inputs:
         parts.append(inputs["spectrum"] - inputs["spectrum"].mean(axis=1, keepdims=True))
     return jnp.concatenate([part.reshape(len(part), -1) for part in parts], axis=1)

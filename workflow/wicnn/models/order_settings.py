@@ -8,11 +8,12 @@ from wicnn.schema import Settings
 
 
 class OrdersSettings(Settings):
-    """Envelope lines at the bearing's fault orders and, for a known machine, the plain spectrum."""
+    """Envelope lines at the bearing's fault orders and, for a known machine, spectrum and kurtosis."""
 
     kind: Literal["orders"] = "orders"
-    known_machine: bool = Field(True, description="false leaves out all that describes the machine itself")
+    known_machine: bool | Literal["auto"] = Field("auto", description="false leaves out the spectrum")
     spectrum_bins: int = Field(256, ge=16, le=8192, description="many only if speed and load stay the same")
+    kurtosis_bins: int = Field(32, ge=0, le=512, description="of the spectral kurtosis; 0 leaves it out")
     speed_tolerance: float = Field(0.06, ge=0, le=0.2, description="of the stated speed, slip included")
 
 

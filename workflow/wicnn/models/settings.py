@@ -32,7 +32,7 @@ class VggSettings(Settings):
 
 
 class LinearSettings(Settings):
-    """Logistic regression on standardised features."""
+    """Logistic regression on centred features."""
 
     kind: Literal["linear"] = "linear"
     l2: float = Field(1.0, ge=0, le=1e6, description="penalty on the weights; 1 / C of scikit-learn")

@@ -21,7 +21,7 @@ from wicnn.pipeline.trace import Trace, condition
 from wicnn.recordings.bearings import FaultOrders
 from wicnn.schema import Settings
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, WEIGHTS = "model.json", "weights.msgpack"
 
 
@@ -118,7 +118,19 @@ def load_model(folder: str | Path) -> Model:
     weights = (folder / WEIGHTS).read_bytes()
     if hashlib.sha256(weights).hexdigest() != checksum:
         raise damaged
+    variables = msgpack_restore(weights)
     try:
-        return Model(Description.model_validate(stored), msgpack_restore(weights))
-    except ValidationError:
+        if version == 1:
+            _migrate_from_format_1(stored["method"], variables)
+        return Model(Description.model_validate(stored), variables)
+    except (ValidationError, KeyError, TypeError):
         raise damaged from None
+
+
+def _migrate_from_format_1(method: dict[str, Any], variables: dict[str, Any]) -> None:
+    """It has no kurtosis input, and scales the linear classifier's features."""
+    if method["encoder"]["kind"] == "orders":
+        method["encoder"]["kurtosis_bins"] = 0
+    if method["network"]["kind"] == "linear":
+        layer = variables["params"]["output"]
+        layer["kernel"] = layer["kernel"] / variables["constants"].pop("scale")[:, None]

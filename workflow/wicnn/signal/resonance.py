@@ -3,7 +3,7 @@
 x'' = a·x − b·x³ − γ·x' + y(t) + sqrt(2D)·ξ(t)
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -66,7 +66,7 @@ def output_envelope(system: System, force: Array, step: float, block: int) -> Ar
     """`line_snr.power_envelope` of the response from rest, up to a constant, without storing the response."""
     rest = _side_by_side(at_rest(system), force.shape[1:])
 
-    def advance_block(stacked: Array, forces: Array) -> tuple[Array, tuple[Array, Array]]:
+    def advance_block(stacked: Array, forces: Array) -> tuple[Array, Any]:
         def advance(carry: Sums, force: Array) -> tuple[Sums, None]:
             state = _advance(system, step, carry[0], force)
             offset = state[0] - rest[0]  # squaring the position itself would lose a deep well's small swings

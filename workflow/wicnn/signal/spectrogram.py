@@ -1,4 +1,4 @@
-"""Short-time power spectra, as images for VGG16 and averaged for the linear baseline."""
+"""Short-time power spectra, as images for VGG16, and their mean and kurtosis over time."""
 
 from collections.abc import Iterator
 
@@ -75,6 +75,20 @@ def log_spectrum(windows: np.ndarray, window: int = 1024, hop: int = 256) -> np.
     for rows, block in _blocks(windows):
         spectra[rows] = np.log(spectrogram(block, window, hop).mean(axis=2) + POWER_FLOOR)
     return spectra
+
+
+def log_kurtosis(windows: np.ndarray, bins: int) -> np.ndarray:
+    """Signals (n, length) → each band's log(mean power² / (mean power)²), float32 (n, bins).
+
+    This is the spectral kurtosis (Antoni 2006), scaled to 0 for a tone and ln 2 for Gaussian noise.
+    """
+    window = 2 * bins
+    padded = np.pad(standardise(windows), ((0, 0), (0, max(0, window - windows.shape[1]))))
+    kurtosis = np.empty((len(windows), bins), np.float32)
+    for rows, block in _blocks(padded):
+        power = spectrogram(block, window, max(1, window // 4))[:, 1:] + 10 * POWER_FLOOR
+        kurtosis[rows] = np.log((power**2).mean(axis=2) / power.mean(axis=2) ** 2)
+    return kurtosis
 
 
 def _blocks(windows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:

@@ -10,6 +10,7 @@ from wicnn.recordings.bearings import FaultOrders
 from wicnn.signal.area import area_average
 from wicnn.signal.combs import VIEWS, best_comb, evidence_spectra, without_shaft_comb
 from wicnn.signal.orders import STOP_BAND, OrderSpectra, faded_spectra, local_floor
+from wicnn.signal.spectrogram import log_kurtosis
 
 HARMONICS = np.arange(1, 5)
 SIDEBANDS = np.arange(-1, 2)
@@ -32,6 +33,7 @@ def encode(
       each view and then in each without the shaft's harmonics.
     - `modulation` (n, 2, views, harmonics): evidence at the cage's and the shaft's orders.
     - `spectrum` (n, bins): log power up to the Nyquist frequency, for a known machine only.
+    - `kurtosis` (n, bins): how impulsive each band is, likewise.
 
     Where the lines cannot be read, a known machine gets zeros for the first two.
     """
@@ -52,6 +54,8 @@ def encode(
         raise InputError(f"This method reads a bearing's fault orders, but {_missing(rpm, orders)}.")
     if settings.known_machine:
         features["spectrum"] = _log_spectrum(windows, settings.spectrum_bins)
+        if settings.kurtosis_bins:
+            features["kurtosis"] = log_kurtosis(windows, settings.kurtosis_bins)
     return features
 
 
