@@ -47,7 +47,7 @@ def recording_problems(split: Split, name: str, method: Method, rate_hz: float) 
                     3 * segmenter.revolutions[1] if searched else segmenter.revolutions[1] + 1
                 )
             else:
-                needed = segmenter.length / (1 if segmenter.unit == "seconds" else rate_hz)
+                needed = segmenter.seconds(rate_hz)
             seconds = (stop - start) / entry.sample_rate_hz
             if seconds < needed:
                 yield (

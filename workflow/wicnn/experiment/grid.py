@@ -10,6 +10,7 @@ from wicnn.experiment.checks import class_problems, recording_problems
 from wicnn.experiment.config import Config, blocks
 from wicnn.experiment.datasets import Datasets
 from wicnn.experiment.jobs import INDEX_FORMAT, Graph, job_folder
+from wicnn.experiment.known_machine import settle_known_machine
 from wicnn.experiment.plan_file import write_plan
 from wicnn.experiment.selection import column, describe, matches
 from wicnn.experiment.settings import Block
@@ -93,6 +94,7 @@ def _plan_block(
     problems = [problem for split in splits for problem in class_problems(split, block)]
     for name, method in methods.items():
         rate, _ = datasets.form(block.dataset[0], block, any_rate=False)
+        method = settle_known_machine(method, splits, block, rate)
         problems += dict.fromkeys(
             p for split in splits for p in recording_problems(split, name, method, rate)
         )

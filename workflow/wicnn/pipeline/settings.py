@@ -53,6 +53,9 @@ class FixedSettings(Settings):
     length: PositiveFloat = 1000
     unit: Literal["samples", "seconds"] = "samples"
 
+    def seconds(self, sample_rate_hz: float) -> float:
+        return self.length if self.unit == "seconds" else self.length / sample_rate_hz
+
 
 class PeakSettings(Settings):
     kind: Literal["peak"] = "peak"
