@@ -78,8 +78,10 @@ def test_a_damaged_or_newer_model_is_refused(tiny_results, tmp_path):
         load_model(folder)
 
 
-@pytest.mark.parametrize("saved", ["format_1/asr_wi_cnn", "format_1/order_net", "format_1/spectrum_linear"])
-def test_a_model_saved_by_an_earlier_release_still_gives_its_scores(saved):
+@pytest.mark.parametrize(
+    "saved", ["format_1/asr_wi_cnn", "format_1/order_net", "format_1/spectrum_linear", "format_2/order_net"]
+)
+def test_a_model_of_every_format_still_gives_its_scores(saved):
     folder = Path(__file__).parent / saved
     samples = np.sin(0.3 * np.arange(12000)) + np.sin(0.05 * np.arange(12000)) ** 9
     found = load_model(folder).score(samples, 12000, 2000).probabilities.mean(axis=0)

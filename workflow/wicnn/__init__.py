@@ -3,6 +3,8 @@
 import importlib
 from typing import Any
 
+VERSION = "0.2.0"  # here, where no job's key reads it
+
 # Imported on first use, since every command and job imports this package.
 PUBLIC = {"diagnose": "wicnn.pipeline.diagnosis.api", "load_model": "wicnn.pipeline.model"}
 

@@ -3,7 +3,8 @@
 import hashlib
 from pathlib import Path
 
-VERSION = "0.1.0"
+from wicnn import VERSION
+
 PACKAGE = Path(__file__).parent
 WORKFLOW = PACKAGE / "packaged" if (PACKAGE / "packaged").is_dir() else PACKAGE.parents[1]
 BUILT_IN_CONFIG = WORKFLOW / "config" / "config.yaml"

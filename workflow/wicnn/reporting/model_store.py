@@ -7,9 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wicnn import VERSION
 from wicnn.errors import InputError
 from wicnn.reporting.tracking import DATABASE, Tracking, locate
-from wicnn.roots import VERSION
 
 if TYPE_CHECKING:
     from wicnn.pipeline.model import Model
