@@ -33,6 +33,13 @@ def test_a_config_error_stops_before_any_job(study):
     assert not study.results.exists()
 
 
+def test_the_gpu_profile_says_when_there_is_no_gpu(finished):
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    output = finished.run("--profile", "gpu", "--config", "seeds=2", env=hidden, succeeds=False)
+    assert "JAX finds no GPU" in output
+    assert "Traceback" not in output
+
+
 def test_the_workflow_is_a_snakemake_module(study, undisturbed):
     (study.folder / "Snakefile").write_text(
         f"""

@@ -22,6 +22,16 @@ def limit_threads(gpu: bool, compiled: Path) -> None:
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 
 
+def has_gpu() -> bool:
+    """Without one JAX would quietly take the CPU, where the full VGG16 trains for hours."""
+    import jax
+
+    try:
+        return jax.default_backend() != "cpu"
+    except RuntimeError:  # there is a device, but not JAX's CUDA plugin
+        return False
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Run jobs of a plan, and whatever they still need.")
     parser.add_argument("plan", type=Path, help="a file in results/jobs/plans")
@@ -34,6 +44,8 @@ def main() -> int:
     from wicnn.stages.runner import Runner
 
     try:
+        if arguments.gpu and not has_gpu():
+            raise InputError("JAX finds no GPU. Install wicnn's `cuda` extra, or leave out the gpu profile.")
         runner = Runner(arguments.plan.absolute())
         for task in arguments.tasks:
             runner.run(task)
