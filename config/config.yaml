@@ -146,13 +146,16 @@ experiments:
       - *asr_wi_cnn_as_published
       - {methods: [wi_cnn], variant: shaft_angle, pipeline: {enhancer: {kind: shaft_angle}}}
       - {methods: [spectrum_linear, wdcnn, stft_vgg16_slim, order_net], max_seeds: 3}
+      - &no_kurtosis {methods: [order_net], variant: no_kurtosis, max_seeds: 3, pipeline: {encoder: {kurtosis_bins: 0}}}
 
   cross_load:
     description: CWRU, trained at one motor load and scored at the others.
     dataset: cwru
     split: time
     max_seeds: 3
-    methods: [cnn, wi_cnn, asr_wi_cnn, spectrum_linear, wdcnn, stft_vgg16_slim, order_net]
+    rows:
+      - {methods: [cnn, wi_cnn, asr_wi_cnn, spectrum_linear, wdcnn, stft_vgg16_slim, order_net]}
+      - *no_kurtosis
     tasks:
       - &ten_classes
         where: {sensor: DE, faulty_end: [DE, none], rpm: [1730, 1797]}
