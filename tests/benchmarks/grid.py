@@ -21,7 +21,7 @@ from wicnn.roots import WORKFLOW
 
 START_S = 3  # a job's imports, which a worker that stays alive has not paid
 TABLES_S, REPORT_S = 15, 60  # these tasks record no time, so they get more than any was seen to take
-SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "64", "--quiet", "all"]
+SNAKEMAKE = [sys.executable, "-m", "snakemake", "all", "--cores", "64", "--quiet", "all"]
 SLEEPING = f"""
 include: {str(WORKFLOW / "Snakefile")!r}
 
@@ -50,7 +50,9 @@ def rehearse(name, seconds, *options):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "Snakefile").write_text(SLEEPING, encoding="utf-8")
         write_json(Path(folder, "seconds.json"), seconds)
-        return time_command(name, [*SNAKEMAKE, *options], case="the whole CPU grid", cwd=folder)
+        row = time_command(name, [*SNAKEMAKE, *options], case="the whole CPU grid", cwd=folder)
+        assert Path(folder, "results/report/index.html").exists() == ("--dry-run" not in options)
+        return row
 
 
 def measured_seconds(grid, results):
