@@ -46,18 +46,21 @@ def mean_correlations(samples: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     spread = squares[starts + length] - squares[starts] - total**2 / length
 
     # Most lengths pick the same few peaks, so one running product per pair of peaks serves them all.
-    reference = firsts[which]
     padded = np.pad(centred, (0, lengths[-1]))
     products, row_of_peak = np.empty(len(which)), np.empty(len(samples), np.int32)
     for first in np.unique(starts[firsts]):
-        chosen = starts[reference] == first
-        peaks = np.flatnonzero(np.bincount(starts[chosen]) > 0)
+        chosen = np.repeat(starts[firsts] == first, blocks)
+        own_starts, own_lengths = starts[chosen], length[chosen]
+        peaks = np.flatnonzero(np.bincount(own_starts) > 0)
         row_of_peak[peaks] = np.arange(len(peaks))
-        running = cut(padded, peaks, lengths[-1])
-        running *= padded[first : first + lengths[-1]]
+        # Up to the shortest length one product will do, and it is much faster than a running sum.
+        shared, longest = own_lengths[0] - 1, own_lengths[-1]
+        running = cut(padded, peaks + shared, longest - shared) * padded[first + shared : first + longest]
+        running[:, 0] += cut(padded, peaks, shared) @ padded[first : first + shared]
         np.cumsum(running, axis=1, out=running)
-        products[chosen] = running[row_of_peak[starts[chosen]], length[chosen] - 1]
+        products[chosen] = running[row_of_peak[own_starts], own_lengths - 1 - shared]
 
+    reference = firsts[which]
     scale = np.sqrt(np.maximum(spread * spread[reference], np.finfo(float).tiny))
     correlation = np.clip((products - total * total[reference] / length) / scale, -1, 1)
     correlation[firsts] = 0
