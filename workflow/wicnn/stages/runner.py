@@ -22,6 +22,7 @@ class Runner:
     def __init__(self, plan_file: Path) -> None:
         self.plan = Plan(plan_file)
         self.store = Store(self.plan.results, self.build)
+        self._seconds = 0.0  # of all jobs built so far
 
     def run(self, task: str) -> None:
         """A job's name, `index/<experiment>`, `summarise/<experiment>`, `report` or `calibration`."""
@@ -51,16 +52,16 @@ class Runner:
                 return
             for leftover in folder.glob(".*.partial*"):
                 leftover.unlink()
-            started = time.perf_counter()
+            started = time.perf_counter() - self._seconds  # inputs built on the way record their own time
             try:
                 importlib.import_module(f"wicnn.stages.{name.split('/')[0]}").run(spec, self.store, folder)
             except InputError as error:
                 owner = self._owner(name)  # a job that built its own input has already said so
                 raise InputError(owner + str(error).removeprefix(owner)) from None
             files = {path.name: checksum(path) for path in sorted(folder.glob("[!.]*")) if path.name != DONE}
-            write_json(
-                folder / DONE, {"files": files, "seconds": time.perf_counter() - started, **self._machine()}
-            )
+            seconds = time.perf_counter() - self._seconds - started
+            self._seconds += seconds
+            write_json(folder / DONE, {"files": files, "seconds": seconds, **self._machine()})
 
     def _owner(self, name: str) -> str:
         for index in self.plan.indexes():
