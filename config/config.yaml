@@ -153,9 +153,8 @@ experiments:
     dataset: cwru
     split: time
     max_seeds: 3
-    rows:
-      - {methods: [cnn, wi_cnn, asr_wi_cnn, spectrum_linear, wdcnn, stft_vgg16_slim, order_net]}
-      - *no_kurtosis
+    methods: [cnn, wi_cnn, asr_wi_cnn, spectrum_linear, wdcnn, stft_vgg16_slim, order_net]
+    rows: [{variant: default}, *no_kurtosis]
     tasks:
       - &ten_classes
         where: {sensor: DE, faulty_end: [DE, none], rpm: [1730, 1797]}

@@ -6,12 +6,19 @@ import numpy as np
 from tests.benchmarks.harness import time_call
 from tests.benchmarks.train_step import BATCH, ON_CPU, TARGETS, per_step, product_stepper
 
-from wicnn.models import linear, vgg, wdcnn
+from wicnn.models import linear, order_net, vgg, wdcnn
+from wicnn.models.order_settings import OrderNetSettings, OrdersSettings
 from wicnn.models.settings import LinearSettings, VggSettings, WdcnnSettings
+from wicnn.pipeline.encoders import orders
+from wicnn.recordings.bearings import CATALOG
 from wicnn.signal.gramian import gramian_factors
 from wicnn.signal.spectrogram import log_spectrum, spectrogram_images
 
 SLIM = VggSettings(width=0.125, dense=128, dropout=0.2)
+
+
+def encode_orders(windows, bins=256):
+    return orders.encode(windows, 12000, 1730, CATALOG["6205"], OrdersSettings(spectrum_bins=bins))
 
 
 def rows():
@@ -31,12 +38,18 @@ def rows():
         step = product_stepper(module.build(settings, TARGETS), inputs, rate=1e-5)
         yield per_step(time_call("network_step", step, case=case))
 
+    for bins in 256, 2560:
+        inputs = encode_orders(rng.standard_normal((BATCH, 12000), np.float32), bins)
+        step = product_stepper(order_net.build(OrderNetSettings(), TARGETS), inputs, rate=1e-5)
+        yield per_step(time_call("network_step", step, case=f"order_net, {bins:,} bins"))
+
     for name, encode, length in [
         ("gramian_factors", partial(gramian_factors, size=128), 832),
         ("log_spectrum", log_spectrum, 6000),
         ("spectrogram_images", partial(spectrogram_images, size=64), 12000),
+        ("orders", encode_orders, 12000),
     ]:
-        for count in 800, 8000:
+        for count in (80, 800) if name == "orders" else (800, 8000):
             windows = rng.standard_normal((count, length), np.float32)
             case = f"{count:,} windows of {length:,} samples"
             yield time_call(name, partial(encode, windows), case=case, seconds=0.3)

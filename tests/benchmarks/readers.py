@@ -1,5 +1,6 @@
 """`wicnn inspect` on each format, start-up included, for a recording and one ten times as long."""
 
+import itertools
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ import soundfile
 from nptdms import ChannelObject, TdmsWriter
 from pyarrow import csv, parquet
 from tests.benchmarks.harness import time_command
+from tests.recordings.test_formats import write_lvm, write_uff
 
 RATE_HZ = 51200
 WICNN = [sys.executable, "-c", "import sys; from wicnn.cli.main import main; sys.exit(main())"]
@@ -42,14 +44,21 @@ WRITERS = {
     "parquet": lambda path, samples: parquet.write_table(table(samples), path),
     "csv": lambda path, samples: csv.write_csv(table(samples), path),
 }
+# These hold each number as a Python object, and a sheet ends after 20 s, so they get shorter recordings.
+SLOW_WRITERS = {
+    "xlsx": lambda path, samples: table(samples).to_pandas().to_excel(path, index=False),
+    "uff": lambda path, samples: write_uff(path, samples, samples, RATE_HZ),
+    "lvm": lambda path, samples: write_lvm(path, samples, samples, RATE_HZ),
+}
 
 
-def rows(lengths_s=(36, 360), suffixes=tuple(WRITERS)):
-    for seconds in lengths_s:
-        samples = np.random.default_rng(0).normal(0, 0.1, seconds * RATE_HZ).round(6)
-        for suffix in suffixes:
+def rows():
+    for writers, lengths_s in (WRITERS, (36, 360)), (SLOW_WRITERS, (2, 20)):
+        for seconds, (suffix, write) in itertools.product(lengths_s, writers.items()):
+            samples = np.random.default_rng(0).normal(0, 0.1, seconds * RATE_HZ).round(6)
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, f"recording.{suffix}")
-                WRITERS[suffix](path, samples)
+                write(path, samples)
+                command = [*WICNN, "inspect", path, *(["--channel", "acc"] if suffix in SLOW_WRITERS else [])]
                 case = f"{suffix}, {seconds} s at 51.2 kHz"
-                yield time_command("read", [*WICNN, "inspect", path], case=case, n_samples=len(samples))
+                yield time_command("read", command, case=case, n_samples=len(samples))

@@ -80,7 +80,7 @@ def log_spectrum(windows: np.ndarray, window: int = 1024, hop: int = 256) -> np.
 def log_kurtosis(windows: np.ndarray, bins: int) -> np.ndarray:
     """Signals (n, length) → each band's log(mean power² / (mean power)²), float32 (n, bins).
 
-    This is the spectral kurtosis (Antoni 2006), scaled to 0 for a tone and ln 2 for Gaussian noise.
+    This is the spectral kurtosis, scaled to 0 for a tone and ln 2 for Gaussian noise.
     """
     window = 2 * bins
     padded = np.pad(standardise(windows), ((0, 0), (0, max(0, window - windows.shape[1]))))
