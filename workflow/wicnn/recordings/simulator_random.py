@@ -1,4 +1,4 @@
-"""Widely randomised machines, for pre-training and for calibration."""
+"""Widely randomised machines, for calibrating and testing the diagnosis."""
 
 from typing import NamedTuple
 
